@@ -1,0 +1,47 @@
+"""The errors that a user is meant to read."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+KeyPath = tuple[str | int, ...]
+
+
+class WplncError(Exception):
+    """An error whose message is complete without a traceback."""
+
+    exit_status = 1
+
+
+class InputError(WplncError):
+    """A scenario, option, plug-in or stored file that cannot be used."""
+
+    exit_status = 2
+
+
+class RunError(WplncError):
+    """A run that started and could not finish."""
+
+
+class BadValueError(ValueError):
+    """A refused value and the keys that lead to it. The loader adds the file and line."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path: KeyPath = path
+
+
+def quoted(value: object) -> str:
+    """A user's value, short enough for a one-line message."""
+    text = repr(value)
+    return text if len(text) <= 60 else text[:57] + "..."
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """Names the choice nearest to a misspelt word, or lists the choices."""
+    names = {choice.casefold(): choice for choice in choices}
+    if nearest := get_close_matches(word[:100].casefold(), names, n=1, cutoff=0.55):
+        return f"did you mean {names[nearest[0]]!r}?"
+    if not names:
+        return "there are none here"
+    listed = list(names.values())
+    return "choose from " + ", ".join(listed[:20]) + (", ..." if len(listed) > 20 else "")

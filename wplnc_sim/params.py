@@ -1,0 +1,145 @@
+"""Validated parameters. Files hold only text; a field's annotation says how to read it."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
+
+from wplnc_sim import scalars
+from wplnc_sim.errors import BadValueError, quoted
+
+_NOTHING = {"", "~", "null", "none"}
+
+
+def about(description: str, **bounds: Any) -> Any:
+    """Documents and bounds a parameter: `Annotated[int, about("Neighbours that vote", ge=1)]`."""
+    return Field(description=description, **bounds)
+
+
+class Params(BaseModel):
+    """A mapping in a scenario: known keys only, in any spelling, with values read by type."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        validate_default=True,
+        protected_namespaces=(),
+        defer_build=True,
+    )
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        """Turns a short form, such as `gain: 1j`, into the full mapping."""
+        return value
+
+    @classmethod
+    def keys(cls) -> list[str]:
+        return [field.alias or name for name, field in cls.model_fields.items()]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _read_fields(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, cls):
+            return value
+        value = {} if _is_text(value, {""}) else cls.expand(value)
+        if not isinstance(value, Mapping):
+            example = ", ".join(cls.keys()[:4])
+            raise BadValueError(f"expected keys such as {example}, not {_described(value)}")
+        folder = (info.context or {}).get("folder", Path())
+        fields = dict(zip(cls.keys(), cls.model_fields.values(), strict=True))
+        read: dict[str, Any] = {}
+        for typed_key, item in value.items():
+            if str(typed_key).isdigit() and item == "":
+                raise BadValueError("a decimal comma split a number here; write 7.5", typed_key)
+            key = _under(typed_key, scalars.read_choice, str(typed_key), fields, "key")
+            if key in read:
+                raise BadValueError(f"{key!r} is given twice", typed_key)
+            read[key] = _under(key, _read, item, fields[key].annotation, key, folder)
+        return read
+
+
+def _under(key: str | int, read: Any, *arguments: Any) -> Any:
+    try:
+        return read(*arguments)
+    except BadValueError as error:
+        raise BadValueError(str(error), key, *error.path) from None
+
+
+def _is_text(value: Any, among: set[str]) -> bool:
+    return isinstance(value, str) and value.lower() in among
+
+
+def _described(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return "a mapping"
+    return "a list" if isinstance(value, list | tuple) else quoted(value)
+
+
+def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
+    origin, arguments = get_origin(annotation), get_args(annotation)
+    if origin is Annotated:
+        return _read(value, arguments[0], key, folder)
+    if origin in (Union, UnionType):
+        return _read_either(value, arguments, key, folder)
+    if origin in (list, tuple) and arguments:
+        if not isinstance(value, list | tuple):
+            raise BadValueError(f"expected a list such as [a, b], not {_described(value)}")
+        if origin is list or arguments[-1] is Ellipsis:
+            arguments = arguments[:1] * len(value)
+        if len(arguments) != len(value):
+            raise BadValueError(f"expected {len(arguments)} entries, not {len(value)}")
+        return [
+            _under(index, _read, item, kind, key, folder)
+            for index, (item, kind) in enumerate(zip(value, arguments, strict=True))
+        ]
+    if origin is dict and arguments:
+        if _is_text(value, _NOTHING):
+            return {}
+        if not isinstance(value, Mapping):
+            raise BadValueError(f"expected 'name: value' entries, not {_described(value)}")
+        return {
+            str(name): _under(name, _read, item, arguments[1], key, folder)
+            for name, item in value.items()
+        }
+    if origin is Literal or annotation in (int, float, complex, bool, str, Path):
+        if isinstance(value, Mapping | list | tuple):
+            raise BadValueError(f"expected a single value, not {_described(value)}")
+        return _read_scalar(str(value), annotation, key, folder)
+    return value
+
+
+def _read_either(value: Any, options: tuple[Any, ...], key: str, folder: Path) -> Any:
+    if NoneType in options and (value is None or _is_text(value, _NOTHING)):
+        return None
+    options = tuple(option for option in options if option is not NoneType)
+    refusals = []
+    for option in options:
+        try:
+            return _read(value, option, key, folder)
+        except BadValueError as refusal:
+            refusals.append(refusal)
+    # The option that got furthest, or else the one of the value's shape, is the one meant.
+    is_name = isinstance(value, str) and any(letter.isalpha() for letter in value)
+    raise max(refusals if is_name else reversed(refusals), key=lambda refusal: len(refusal.path))
+
+
+def _read_scalar(text: str, annotation: Any, key: str, folder: Path) -> Any:
+    if annotation is str:
+        return text
+    if not text:
+        raise BadValueError("the value is missing")
+    if annotation is int:
+        return scalars.read_int(text, key)
+    if annotation is float:
+        return scalars.read_float(text, key)
+    if annotation is complex:
+        return scalars.read_complex(text)
+    if annotation is bool:
+        return scalars.read_bool(text)
+    if annotation is Path:
+        return (folder / Path(text).expanduser()).resolve()
+    choices = {str(choice): choice for choice in get_args(annotation)}
+    return choices[scalars.read_choice(text, choices)]

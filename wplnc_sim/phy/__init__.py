@@ -1,0 +1,1 @@
+"""The physical layer: arrays in, arrays out."""

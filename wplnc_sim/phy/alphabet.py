@@ -1,0 +1,57 @@
+"""Everything that a receiver's senders can put on the air together, and what each means."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.phy.constellation import Constellation
+from wplnc_sim.phy.hnc import HncMap
+
+
+class Alphabet:
+    """The symbol pairs of two senders. With one sender, a "pair" is just its symbol.
+
+    Pair `a * M + b` is the first sender's symbol `a` with the second's `b`.
+    """
+
+    def __init__(self, constellations: Sequence[Constellation], hnc: HncMap | None = None) -> None:
+        self.constellations = tuple(constellations)
+        self.hnc = hnc
+        self.shape = tuple(each.size for each in constellations)
+        self.size = math.prod(self.shape)
+        self.symbols: Array = np.indices(self.shape).reshape(len(self.shape), -1)
+        """(senders, pairs): the symbol that each sender contributes."""
+        self.points: Array = np.array(
+            [each.points[row] for each, row in zip(constellations, self.symbols, strict=True)]
+        )
+        """(senders, pairs): the point that each sender contributes."""
+        self.labels: Symbols = hnc.table.ravel() if hnc else np.arange(self.size, dtype=np.uint8)
+        """(pairs,): the hierarchical symbol of each pair."""
+        self.label_count = int(self.labels.max()) + 1
+
+    def pairs(self, symbols: Sequence[Symbols]) -> Array:
+        """The pair indices for one row of symbols a sender."""
+        return np.asarray(np.ravel_multi_index(tuple(symbols), self.shape))
+
+    def label_log_probs(self, pair_log_probs: Array) -> Array:
+        """Sums (n, pairs) log-probabilities into (n, labels)."""
+        return _log_sums(pair_log_probs, [self.labels == k for k in range(self.label_count)])
+
+    def llrs(self, pair_log_probs: Array) -> Array:
+        """ln P(0)/P(1) for each bit of the label, (n, bits), first bit first."""
+        shifts = range((self.label_count - 1).bit_length() - 1, -1, -1)
+        ones = [self.labels >> shift & 1 == 1 for shift in shifts]
+        zeros = [~mask for mask in ones]
+        return np.asarray(_log_sums(pair_log_probs, zeros) - _log_sums(pair_log_probs, ones))
+
+
+def _log_sums(log_probs: Array, masks: list[Array]) -> Array:
+    return np.stack([np.logaddexp.reduce(log_probs[:, mask], axis=1) for mask in masks], axis=1)
+
+
+def normalise_log_probs(scores: Array) -> Array:
+    """Shifts each row of (n, pairs) so that its probabilities add up to 1."""
+    scores = scores - scores.max(axis=1, keepdims=True)
+    return np.asarray(scores - np.log(np.exp(scores).sum(axis=1, keepdims=True)))

@@ -1,0 +1,164 @@
+"""How a link's gain changes with time.
+
+A model is a function of time: asking twice, or out of order, gives the same gains. Both ends of
+a link ask, each when its own reception ends, so nothing else would be well defined.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import model_validator
+
+from wplnc_sim.arrays import Array
+from wplnc_sim.errors import BadValueError
+from wplnc_sim.params import about
+from wplnc_sim.phy.processes import BlockDraws, ClarkeProcess, RandomWalk, gaussian
+from wplnc_sim.registry import Factory, Kind, Spec
+from wplnc_sim.seeds import Seeds
+
+FADING = Kind("fading")
+FadingSpec = Annotated[Spec, FADING]
+
+
+def fading(name: str, base: type[Spec] = Spec) -> Callable[[Factory], Factory]:
+    """Registers a `Fading` class under the name that scenarios use."""
+    return lambda factory: FADING.add(name, factory, base)
+
+
+@dataclass(frozen=True)
+class FadingSetup:
+    symbol_rate: float
+    seeds: Seeds
+    """This link's own: `seeds.rng(k)` always gives the same stream for the same `k`."""
+    origin: int
+    """When the first exchange starts, in symbols. Training comes before it."""
+    slot: int
+    exchange: int
+
+
+class Fading(ABC):
+    memory: float = math.inf
+    """Symbols after which the random part has forgotten its past. Intervals rest on it."""
+
+    def __init__(self, setup: FadingSetup) -> None:
+        self.setup = setup
+
+    @abstractmethod
+    def gains(self, start: int, count: int) -> Array:
+        """The complex factor for each of `count` symbols from `start`, or one for them all."""
+
+
+@fading("rotation")
+class Rotation(Fading):
+    """The phase turns steadily: exp(2 pi j hz t)."""
+
+    memory = 0
+
+    def __init__(
+        self, setup: FadingSetup, hz: Annotated[float, about("Turns a second; either sign")]
+    ) -> None:
+        self._turns_per_symbol = hz / setup.symbol_rate
+
+    def gains(self, start: int, count: int) -> Array:
+        phase = np.exp(2j * np.pi * (start * self._turns_per_symbol % 1))
+        return np.asarray(phase * _ramp(self._turns_per_symbol, count))
+
+
+@lru_cache(maxsize=8)
+def _ramp(turns_per_symbol: float, count: int) -> Array:
+    return np.exp(2j * np.pi * turns_per_symbol * np.arange(count))
+
+
+@fading("phase_noise")
+class PhaseNoise(Fading):
+    """The phase walks at random, by a variance of 2 pi linewidth_hz a second."""
+
+    def __init__(
+        self,
+        setup: FadingSetup,
+        linewidth_hz: Annotated[float, about("Full 3 dB width of the spectral line", gt=0)],
+    ) -> None:
+        variance = 2 * math.pi * linewidth_hz / setup.symbol_rate
+        self._walk = RandomWalk(setup.seeds, math.sqrt(variance))
+        self.memory = 8 / variance
+
+    def gains(self, start: int, count: int) -> Array:
+        return np.exp(1j * self._walk.values(start, count))
+
+
+Doppler = Annotated[float | None, about("Largest Doppler shift of Clarke's spectrum", gt=0)]
+Block = Annotated[
+    Literal["exchange", "slot"] | Annotated[int, about("Symbols", ge=1, le=10**15)] | None,
+    about("In place of doppler_hz: how long each independent draw is held"),
+]
+
+
+class _ScatterSpec(Spec):
+    @model_validator(mode="after")
+    def _one_time_scale(self: Any) -> Any:
+        if (self.doppler_hz is None) == (self.block is None):
+            raise BadValueError("give either doppler_hz or block")
+        if self.block is None and getattr(self, "los_phase", None) == "random":
+            raise BadValueError("a random phase is drawn per block; give block", "los_phase")
+        if self.type == "rician" and self.los_phase is None:
+            object.__setattr__(self, "los_phase", "fixed" if self.block is None else "random")
+        return self
+
+
+@fading("rayleigh", _ScatterSpec)
+class Rayleigh(Fading):
+    """Scattered paths alone: a complex Gaussian gain of mean power 1."""
+
+    def __init__(self, setup: FadingSetup, doppler_hz: Doppler = None, block: Block = None) -> None:
+        self._process: ClarkeProcess | BlockDraws
+        if doppler_hz is not None:
+            doppler = doppler_hz / setup.symbol_rate
+            self._process = ClarkeProcess(setup.seeds, doppler)
+            self.memory = 2 / doppler
+        else:
+            length = block if isinstance(block, int) else getattr(setup, str(block))
+            self._process = BlockDraws(setup.seeds, self._draw, setup.origin, length)
+            aligned = setup.exchange % length == 0 or length % setup.exchange == 0
+            self.memory = length if aligned else 3 * length
+
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
+        return gaussian(rng, count)
+
+    def gains(self, start: int, count: int) -> Array:
+        return self._process.values(start, count)
+
+
+@fading("rician", _ScatterSpec)
+class Rician(Rayleigh):
+    """A line of sight beside the scattered paths, of mean power 1 together."""
+
+    def __init__(
+        self,
+        setup: FadingSetup,
+        k_db: Annotated[float, about("Line-of-sight over scattered power", ge=-100, le=100)],
+        doppler_hz: Doppler = None,
+        block: Block = None,
+        los_phase: Annotated[
+            Literal["random", "fixed"] | None,
+            about("Of the line of sight: by default random for each block, else fixed"),
+        ] = None,
+    ) -> None:
+        super().__init__(setup, doppler_hz, block)
+        k = 10 ** (k_db / 10)
+        self._direct, self._scattered = math.sqrt(k / (k + 1)), math.sqrt(1 / (k + 1))
+        self._in_blocks = block is not None
+        self._random_phase = los_phase != "fixed"
+
+    def _draw(self, rng: np.random.Generator, count: int) -> Array:
+        scattered = self._scattered * gaussian(rng, count)
+        phase = np.exp(2j * np.pi * rng.random(count)) if self._random_phase else 1
+        return np.asarray(self._direct * phase + scattered)
+
+    def gains(self, start: int, count: int) -> Array:
+        values = self._process.values(start, count)
+        return values if self._in_blocks else self._direct + self._scattered * values

@@ -1,0 +1,45 @@
+"""Elementary functions in float32, free of branches and calls so that loops vectorise."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from wplnc_sim.jit import scalar_kernel
+
+f32 = np.float32
+_LN2 = f32(math.log(2))
+_LOG2E = f32(1 / math.log(2))
+_SQRT_HALF_BITS = 0x3F3504F3
+
+
+@scalar_kernel
+def exp_negative(x: Any) -> Any:
+    """e^x for x <= 0, to a relative 5e-6. Below e^-60 it stays there, clear of denormals."""
+    twos = (x if x > f32(-60) else f32(-60)) * _LOG2E
+    whole = np.rint(twos)
+    r = (twos - whole) * _LN2
+    series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
+    series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * series)))
+    return series * np.int32((np.int32(whole) + 127) << 23).view(f32)
+
+
+@scalar_kernel
+def log_positive(x: Any) -> Any:
+    """ln x for normal x > 0, from x = 2^e m and ln m = 2 atanh((m - 1) / (m + 1))."""
+    bits = f32(x).view(np.int32)
+    exponent = np.int32(np.int32(bits - _SQRT_HALF_BITS) >> 23)
+    mantissa = np.int32(bits - (exponent << 23)).view(f32)
+    t = (mantissa - f32(1)) / (mantissa + f32(1))
+    tt = t * t
+    series = f32(2) + tt * (f32(2 / 3) + tt * (f32(2 / 5) + tt * f32(2 / 7)))
+    return f32(exponent) * _LN2 + t * series
+
+
+@scalar_kernel
+def sin_cos_small(x: Any) -> tuple[Any, Any]:
+    """sin x and cos x for |x| <= pi/4."""
+    xx = x * x
+    sine = x * (f32(1) - xx * (f32(1 / 6) - xx * (f32(1 / 120) - xx * f32(1 / 5040))))
+    tail = f32(1 / 24) - xx * (f32(1 / 720) - xx * f32(1 / 40320))
+    return sine, f32(1) - xx * (f32(1 / 2) - xx * tail)

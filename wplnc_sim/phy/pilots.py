@@ -1,0 +1,61 @@
+"""The agreed known symbols, and the channel estimate that a receiver takes from them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.phy.constellation import Constellation
+
+# Samples are float32: a residual below this share of the signal is rounding, not noise.
+NOISE_FLOOR = 1e-13
+
+
+def known_symbols(constellation: Constellation, count: int) -> Symbols:
+    """(2, count): one row for each of two senders that transmit together.
+
+    The rows run through every symbol pair before they repeat, so that a learned detector sees
+    them all, in an order that keeps the rows nearly orthogonal at any length.
+    """
+    cycle = _cycle(constellation)
+    return np.ascontiguousarray(cycle[:, np.arange(count) % cycle.shape[1]])
+
+
+@lru_cache(maxsize=8)
+def _cycle(constellation: Constellation) -> Symbols:
+    size, points = constellation.size, constellation.points
+    first, second = np.indices((size, size)).reshape(2, -1)
+    products = points[first] * points[second].conj()
+    penalty = np.zeros(size * size)
+    correlation = 0j
+    order = []
+    for _ in range(size * size):
+        pair = np.argmin(np.round(np.abs(correlation + products) ** 2 + penalty, 9))
+        order.append(pair)
+        correlation += products[pair]
+        # Nudges each sender through all of its own symbols too.
+        penalty += 0.5 * (first == first[pair]) + 0.5 * (second == second[pair])
+        penalty[pair] = np.inf
+    return np.array([first[order], second[order]], np.uint8)
+
+
+class GainEstimator:
+    """Least squares for one complex gain a sender, from the points (senders, n) they sent."""
+
+    def __init__(self, sent: Array) -> None:
+        self._sent = sent
+        self._inverse = np.linalg.pinv(sent)
+        self.spare_samples = sent.shape[1] - sent.shape[0]
+
+    def gains(self, samples: Samples) -> Array:
+        return np.asarray(samples @ self._inverse)
+
+    def noise(self, samples: Samples, gains: Array) -> float:
+        """The unbiased noise variance. Needs more samples than senders."""
+        residual = samples - gains @ self._sent
+        return float(np.vdot(residual, residual).real) / self.spare_samples
+
+
+def separable(sent: Array) -> bool:
+    """Whether these points (senders, n) determine every sender's gain."""
+    return sent.shape[1] >= len(sent) and bool(np.linalg.matrix_rank(sent, 1e-6) == len(sent))

@@ -1,0 +1,123 @@
+"""Random processes that can be read at any time, in any order, in constant memory.
+
+Each is made in numbered chunks, and a chunk's random stream depends only on its number.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from wplnc_sim.arrays import Array
+from wplnc_sim.seeds import Seeds
+
+
+def gaussian(rng: np.random.Generator, count: int) -> Array:
+    """Complex, of total variance 1."""
+    return np.asarray(rng.standard_normal(2 * count).view(complex) * np.sqrt(0.5))
+
+
+class _Chunks:
+    def __init__(self, make: Callable[[int], Array], size: int) -> None:
+        self._chunk = lru_cache(maxsize=3)(make)
+        self._size = size
+
+    def read(self, start: int, stop: int) -> Array:
+        size = self._size
+        parts = [
+            self._chunk(k)[max(start - k * size, 0) : stop - k * size]
+            for k in range(start // size, (stop - 1) // size + 1)
+        ]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+
+
+class BlockDraws:
+    """Independent draws, each held for `length` symbols. One block starts at `origin`."""
+
+    def __init__(
+        self,
+        seeds: Seeds,
+        draw: Callable[[np.random.Generator, int], Array],
+        origin: int,
+        length: int,
+    ) -> None:
+        self._draws = _Chunks(lambda k: draw(seeds.rng(k), 4096), 4096)
+        self._origin, self._length = origin, length
+
+    def values(self, start: int, count: int) -> Array:
+        first, offset = divmod(start - self._origin, self._length)
+        draws = self._draws.read(first, first + (offset + count - 1) // self._length + 1)
+        return draws if len(draws) == 1 else draws[(offset + np.arange(count)) // self._length]
+
+
+class RandomWalk:
+    """Starts at 0 and takes a Gaussian step of deviation `step` each symbol."""
+
+    _SIZE = 16384
+
+    def __init__(self, seeds: Seeds, step: float) -> None:
+        self._seeds, self._step = seeds, step
+        self._chunks = _Chunks(self._make, self._SIZE)
+        self._cursor, self._level = 0, 0.0
+
+    def _rise(self, k: int) -> float:
+        return float(self._seeds.rng("rise", k).standard_normal() * self._SIZE**0.5)
+
+    def _make(self, k: int) -> Array:
+        while self._cursor < k:
+            self._level += self._rise(self._cursor)
+            self._cursor += 1
+        while self._cursor > k:
+            self._cursor -= 1
+            self._level -= self._rise(self._cursor)
+        # A Brownian bridge to the next chunk's level, which is known without walking there.
+        steps = self._seeds.rng("steps", k).standard_normal(self._SIZE)
+        steps += (self._rise(k) - steps.sum()) / self._SIZE
+        return np.asarray(self._step * (self._level + np.cumsum(steps) - steps))
+
+    def values(self, start: int, count: int) -> Array:
+        return self._chunks.read(start, start + count)
+
+
+class ClarkeProcess:
+    """Complex Gaussian with autocorrelation J0(2 pi doppler lag); `doppler` is per symbol.
+
+    Independent segments with Clarke's spectrum, 256 Doppler periods long, are cross-faded with
+    sine windows, which keeps the power constant. Unlike a sum of a few sinusoids this is exactly
+    Gaussian, so deep fades have their true probability.
+    """
+
+    _PERIODS = 256
+    _MOST_POINTS_PER_PERIOD = 128
+
+    def __init__(self, seeds: Seeds, doppler: float) -> None:
+        self._seeds = seeds
+        # Fast fading is made symbol by symbol; slow fading on a grid, then interpolated.
+        self._points_per_symbol = min(1.0, doppler * self._MOST_POINTS_PER_PERIOD)
+        self._size = self._PERIODS * self._MOST_POINTS_PER_PERIOD
+        edge = doppler / self._points_per_symbol * self._size
+        reach = min(int(edge) + 1, 4 * self._size)
+        bins = np.arange(-reach, reach + 1)
+        share = np.diff(np.arcsin(np.clip((np.append(bins, reach + 1) - 0.5) / edge, -1, 1)))
+        power = np.bincount(bins % self._size, share / share.sum(), self._size)
+        self._bins = np.flatnonzero(power)
+        self._amplitudes = np.sqrt(power[self._bins])
+        self._segment = lru_cache(maxsize=2)(self._make_segment)
+        self._chunks = _Chunks(self._make_chunk, self._size // 2)
+
+    def _make_segment(self, k: int) -> Array:
+        spectrum = np.zeros(self._size, complex)
+        spectrum[self._bins] = self._amplitudes * gaussian(self._seeds.rng(k), len(self._bins))
+        window = np.sin(np.pi * np.arange(self._size) / self._size)
+        return np.asarray(np.fft.ifft(spectrum, norm="forward") * window)
+
+    def _make_chunk(self, k: int) -> Array:
+        half = self._size // 2
+        return np.asarray(self._segment(k)[half:] + self._segment(k + 1)[:half])
+
+    def values(self, start: int, count: int) -> Array:
+        if self._points_per_symbol == 1:
+            return self._chunks.read(start, start + count)
+        places = np.arange(start, start + count) * self._points_per_symbol
+        first, stop = int(places[0]), int(places[-1]) + 2
+        return np.asarray(np.interp(places, np.arange(first, stop), self._chunks.read(first, stop)))

@@ -1,0 +1,54 @@
+"""The probability of each decision region under Gaussian noise.
+
+Rays leave each noiseless point. Noise of total variance 1 has P(radius > r) = exp(-r^2), so a
+ray's share of a region is exact once bisection has found where the decision changes. Only the
+mean over the rays is approximate, and its relative error does not grow as the rate falls.
+"""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.phy.alphabet import Alphabet
+
+DecisionMap = Callable[[Samples], Array]
+
+# Errors rarer than exp(-49) = 5e-22 are not counted.
+_RADII = np.linspace(1e-4, 7, 71)
+_BISECTIONS = 12
+
+
+def label_probabilities(
+    decide: DecisionMap, centres: Array, label_count: int, rays: int = 360
+) -> Array:
+    """(centres, labels): how likely each decision is when each centre is sent."""
+    directions = np.exp(2j * np.pi * (np.arange(rays) + 0.5) / rays)
+    return np.array([_around(decide, centre, directions, label_count) for centre in centres])
+
+
+def _around(decide: DecisionMap, centre: complex, directions: Array, label_count: int) -> Array:
+    def labels_at(offsets: Array) -> Array:
+        samples = (centre + offsets).astype(np.complex64)
+        return np.asarray(decide(samples.ravel())).reshape(samples.shape)
+
+    labels = labels_at(directions[:, None] * _RADII)
+    total = np.bincount(labels[:, 0], minlength=label_count).astype(float)
+    ray, step = np.nonzero(labels[:, 1:] != labels[:, :-1])
+    if len(ray):
+        inner, outer = labels[ray, step], labels[ray, step + 1]
+        low, high = _RADII[step], _RADII[step + 1]
+        for _ in range(_BISECTIONS):
+            middle = (low + high) / 2
+            inside = labels_at(directions[ray] * middle) == inner
+            low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+        beyond = np.exp(-(((low + high) / 2) ** 2))
+        total += np.bincount(outer, beyond, label_count) - np.bincount(inner, beyond, label_count)
+    return total / len(directions)
+
+
+def symbol_error_rate(decide: DecisionMap, alphabet: Alphabet, gains: Sequence[complex]) -> float:
+    """The exact error rate of any decision map. `gains` include sqrt(snr); the noise is 1."""
+    table = label_probabilities(decide, np.asarray(gains) @ alphabet.points, alphabet.label_count)
+    wrong = alphabet.labels[:, None] != np.arange(alphabet.label_count)
+    return float((table * wrong).sum() / alphabet.size)

@@ -1,0 +1,85 @@
+"""Error rates of the reference detectors with perfect channel knowledge."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array
+from wplnc_sim.phy import decisions
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.constellation import Constellation, constellation
+from wplnc_sim.phy.hnc import default_hnc, hnc_map
+from wplnc_sim.theory.integration import DecisionMap, label_probabilities
+
+_RULES = {"map": decisions.most_probable_labels, "min_distance": decisions.nearest_labels}
+
+
+class LinkRates(NamedTuple):
+    ser: float
+    ber: float
+
+
+class RelayRates(NamedTuple):
+    relay_ser: float
+    relay_ber: float
+    ber_a_to_b: float
+    ber_b_to_a: float
+
+
+def one_link(modulation: str | Sequence[complex], snr_db: float) -> LinkRates:
+    """
+    >>> round(one_link("bpsk", snr_db=4).ber, 5)
+    0.0125
+    """
+    points = constellation(modulation)
+    table = _link_table(points, 10 ** (snr_db / 20))
+    return LinkRates(*_rates(table, np.arange(points.size), points))
+
+
+def two_way_relay(
+    modulation: str | Sequence[complex],
+    snr_db: float,
+    h: complex = 1,
+    detector: str | DecisionMap = "map",
+    hnc: str | None = None,
+) -> RelayRates:
+    """A's link has gain 1 and B's has gain `h`, both at `snr_db`.
+
+    `detector` is `map`, `min_distance`, or any function from the relay's samples to labels.
+
+    >>> round(two_way_relay("bpsk", snr_db=5).relay_ser, 5)
+    0.00836
+    """
+    points = constellation(modulation)
+    network_map = hnc_map(hnc or default_hnc(modulation), points)
+    alphabet = Alphabet([points, points], network_map)
+    gains = 10 ** (snr_db / 20) * np.array([1, h], complex)
+    decide = _reference(detector, alphabet, gains) if isinstance(detector, str) else detector
+    at_relay = label_probabilities(decide, gains @ alphabet.points, points.size)
+
+    def ber_at(end: int) -> float:
+        heard = at_relay @ _link_table(points, gains[end])
+        solved = network_map.solutions[end][alphabet.symbols[end]]
+        wrong_bits = np.bitwise_count(solved ^ alphabet.symbols[1 - end][:, None])
+        return float((heard * wrong_bits).sum() / alphabet.size / points.bits_per_symbol)
+
+    return RelayRates(*_rates(at_relay, alphabet.labels, points), ber_at(1), ber_at(0))
+
+
+def _reference(name: str, alphabet: Alphabet, gains: Array) -> DecisionMap:
+    if name not in _RULES:
+        raise ValueError(f"theory knows {' and '.join(_RULES)}, not {name!r}")
+    channel = decisions.Channel(gains.reshape(-1, 1), 1.0)
+    return lambda samples: _RULES[name](samples, alphabet, channel)
+
+
+def _link_table(points: Constellation, gain: complex) -> Array:
+    decide = _reference("map", Alphabet([points]), np.array([gain], complex))
+    return label_probabilities(decide, gain * points.points, points.size)
+
+
+def _rates(table: Array, truth: Array, points: Constellation) -> tuple[float, float]:
+    wrong_bits = np.bitwise_count(truth[:, None] ^ np.arange(points.size))
+    ser = (table * (wrong_bits > 0)).sum() / len(table)
+    return float(ser), float((table * wrong_bits).sum() / len(table) / points.bits_per_symbol)
