@@ -1,0 +1,60 @@
+"""What a detector is given, and what it must answer."""
+
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.decisions import Channel
+
+
+@dataclass(frozen=True)
+class DetectorSetup:
+    alphabet: Alphabet
+    rng: np.random.Generator
+    """The detector's own: drawing from it changes nothing else in the run."""
+
+
+class Block(NamedTuple):
+    """One received frame."""
+
+    samples: Samples
+    """(n,): the payload."""
+    pilots: Samples
+    pilot_pairs: Array
+    """The pair that each pilot is agreed to carry."""
+    channel: Channel | None
+    """Estimated from the pilots, or true under `csi: perfect`. None for a learned detector."""
+
+
+class Detector:
+    """Define `pair_log_probs`, or just `detect` if there is no soft output.
+
+    Neither may change the detector: they are also called to draw its decision regions.
+    """
+
+    learns: ClassVar[bool] = False
+
+    def __init__(self, setup: DetectorSetup) -> None:
+        self.setup = setup
+        self.alphabet = setup.alphabet
+
+    def detect(self, block: Block) -> Symbols:
+        """(n,): the hierarchical symbol of each sample."""
+        return np.asarray(self.label_log_probs(block).argmax(axis=1), np.uint8)
+
+    def pair_log_probs(self, block: Block) -> Array:
+        """(n, pairs): ln P(pair | sample)."""
+        raise NotImplementedError(
+            f"{type(self).__name__} gives no soft output: it does not define pair_log_probs"
+        )
+
+    def label_log_probs(self, block: Block) -> Array:
+        """(n, labels): ln P(hierarchical symbol | sample)."""
+        return self.alphabet.label_log_probs(self.pair_log_probs(block))
+
+    def llrs(self, block: Block) -> Array:
+        """(n, bits): ln P(0)/P(1) for each bit of the hierarchical symbol."""
+        return self.alphabet.llrs(self.pair_log_probs(block))

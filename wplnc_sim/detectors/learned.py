@@ -1,0 +1,58 @@
+"""The base of detectors that learn, and the lessons that they learn from."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Floats, Samples
+from wplnc_sim.detectors.base import Detector
+from wplnc_sim.learning.clusters import Clusters
+
+
+class Examples(NamedTuple):
+    samples: Samples
+    """(n,)."""
+    probabilities: Floats
+    """(pairs, n): all 0 or 1 for known symbols, the clusters' posteriors for replayed ones."""
+
+    @property
+    def pairs(self) -> Array:
+        """(n,): the most probable pair of each sample."""
+        return np.asarray(self.probabilities.argmax(axis=0))
+
+
+@dataclass(frozen=True)
+class Lesson:
+    draw: Callable[[], Examples]
+    """One epoch's examples: newly replayed, or the same known ones in a new order."""
+    size: int
+    """Examples in each draw."""
+    fresh: bool
+    """Whether to start over instead of carrying on from the present weights."""
+    epochs: int | None
+    """The retraining policy's wish, if it has one."""
+    clusters: Clusters | None
+    """What the examples are replayed from, if they are."""
+    noise_components: int
+    """For a detector that fits clusters of its own: the most Gaussians in their shape."""
+
+
+class Training(NamedTuple):
+    operations: int = 0
+    loss: float | None = None
+
+
+class LearnedDetector(Detector, ABC):
+    """Knows no gain and no noise level: all that it knows comes through `fit`."""
+
+    learns = True
+
+    @abstractmethod
+    def fit(self, lesson: Lesson) -> Training | None:
+        """Learns. May return what that cost and the loss that it ended on."""
+
+    def activate(self) -> None:
+        """Puts what `fit` last learned to use. The relay decides when."""

@@ -1,0 +1,39 @@
+"""The detector that decides straight from the learned clusters."""
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.detectors.base import Block
+from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.specs import detector
+from wplnc_sim.learning.clusters import Clusters
+from wplnc_sim.learning.tracking import ClusterTracker
+from wplnc_sim.phy.decisions import labels_from_scores
+
+
+@detector("mixture")
+class Mixture(LearnedDetector):
+    """One learned cluster for each symbol pair, tracked by expectation-maximisation."""
+
+    _learned: Clusters
+    _clusters: Clusters
+
+    def fit(self, lesson: Lesson) -> Training:
+        if lesson.clusters is not None:
+            self._learned = lesson.clusters
+            return Training()
+        examples = lesson.draw()
+        tracker = ClusterTracker(self.alphabet, lesson.noise_components)
+        tracker.learn(examples.samples, examples.pairs, len(examples.samples))
+        self._learned = tracker.clusters
+        return Training(tracker.operations)
+
+    def activate(self) -> None:
+        self._clusters = self._learned
+
+    def detect(self, block: Block) -> Symbols:
+        scores = np.log(self._clusters.posteriors(block.samples))
+        return labels_from_scores(scores, self.alphabet.labels)
+
+    def pair_log_probs(self, block: Block) -> Array:
+        return self._clusters.log_posteriors(block.samples)

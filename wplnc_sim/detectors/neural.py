@@ -1,0 +1,119 @@
+"""The detector that is a multilayer perceptron from (I, Q) to the symbol pairs."""
+
+import copy
+import math
+from typing import Annotated
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Floats, Samples, Symbols
+from wplnc_sim.detectors.base import Block, DetectorSetup
+from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.specs import detector
+from wplnc_sim.errors import RunError
+from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer, OptimizerName
+from wplnc_sim.params import about
+from wplnc_sim.phy.alphabet import normalise_log_probs
+from wplnc_sim.phy.decisions import labels_from_scores
+
+_INPUT_RMS = 1.5
+# A warm start takes smaller steps than a fresh one, or it would shake off what it knows.
+_WARM_SHARE = 0.2
+# In nats: how far behind the clusters a brief retraining may leave the network.
+_TOLERANCE = 0.02
+
+Widths = tuple[Annotated[int, about("Units", ge=1, le=1024)], ...]
+
+
+@detector("neural")
+class Neural(LearnedDetector):
+    """A multilayer perceptron from a sample's I and Q to the probability of each symbol pair."""
+
+    def __init__(
+        self,
+        setup: DetectorSetup,
+        layers: Annotated[Widths, about("Widths of the hidden layers", max_length=8)] = (32, 32),
+        activation: Annotated[Activation, about("Of the hidden units")] = "leaky_relu",
+        loss: Annotated[Loss, about("On softmax outputs, or on sigmoid ones")] = "cross_entropy",
+        optimizer: Annotated[OptimizerName, about("How the weights descend")] = "adam",
+        learning_rate: Annotated[
+            float | None, about("At its highest; by default 0.02 for adam, else 0.3", gt=0, le=1e3)
+        ] = None,
+        batch_size: Annotated[int, about("Examples in a step of adam or sgd", ge=1)] = 64,
+        epochs: Annotated[int, about("Of a training from random weights", ge=1, le=10**6)] = 300,
+        retrain_epochs: Annotated[
+            int, about("Of a warm start; on replay, more while it lags", ge=1, le=10**6)
+        ] = 3,
+        weight_decay: Annotated[
+            float, about("Share of a weight lost in a step, over the rate", ge=0, le=1)
+        ] = 0.0,
+    ) -> None:
+        super().__init__(setup)
+        self._sizes = (2, *layers, setup.alphabet.size)
+        self._activation, self._loss = activation, loss
+        self._descent = (optimizer, batch_size, weight_decay)
+        self._rate = learning_rate or (0.02 if optimizer == "adam" else 0.3)
+        self._epochs, self._retrain_epochs = epochs, retrain_epochs
+
+    def fit(self, lesson: Lesson) -> Training:
+        if lesson.fresh:
+            network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
+            self._optimizer = Optimizer(network, *self._descent)
+            self._learned_scale = _input_scale(lesson.draw().samples)
+            epochs = lesson.epochs or self._epochs
+            loss = self._settled_loss = self._descend(lesson, epochs, self._rate)
+        elif lesson.epochs or lesson.clusters is None:
+            epochs = lesson.epochs or self._retrain_epochs
+            loss = self._descend(lesson, epochs, self._rate * _WARM_SHARE)
+        else:
+            epochs, loss = self._catch_up(lesson)
+        return Training(epochs * lesson.size * self._optimizer.network.training_operations, loss)
+
+    def _catch_up(self, lesson: Lesson) -> tuple[int, float]:
+        """Trains briefly, and for longer only while the loss shows that it is still behind."""
+        spent, epochs, rate = 0, self._retrain_epochs, self._rate * _WARM_SHARE
+        while True:
+            loss = self._descend(lesson, epochs, rate)
+            spent += epochs
+            if loss <= _TOLERANCE + 2 * self._settled_loss:
+                self._settled_loss += 0.05 * min(loss - self._settled_loss, 0)
+                return spent, loss
+            if spent >= self._epochs:
+                # As good as this network gets here: chasing more would cost this every frame.
+                self._settled_loss = loss
+                return spent, loss
+            epochs, rate = min(3 * epochs, self._epochs - spent), min(1.5 * rate, self._rate)
+
+    def _descend(self, lesson: Lesson, epochs: int, rate: float) -> float:
+        """The rate falls towards zero, so that the last steps leave little jitter."""
+        for epoch in range(epochs):
+            examples = lesson.draw()
+            inputs = _features(examples.samples, self._learned_scale)
+            loss = self._optimizer.epoch(
+                inputs, examples.probabilities, rate * (1 - epoch / epochs)
+            )
+        if not math.isfinite(loss) or not np.isfinite(self._optimizer.network.weights).all():
+            raise RunError("the network's training diverged; lower its learning_rate")
+        return loss
+
+    def activate(self) -> None:
+        self._network = copy.copy(self._optimizer.network)
+        self._network.weights = self._network.weights.copy()
+        self._scale = self._learned_scale
+
+    def _log_scores(self, block: Block) -> Floats:
+        return self._network.log_scores(_features(block.samples, self._scale))
+
+    def detect(self, block: Block) -> Symbols:
+        return labels_from_scores(self._log_scores(block), self.alphabet.labels)
+
+    def pair_log_probs(self, block: Block) -> Array:
+        return normalise_log_probs(self._log_scores(block).T.astype(float))
+
+
+def _features(samples: Samples, scale: float) -> Floats:
+    return np.array([samples.real, samples.imag]) * np.float32(scale)
+
+
+def _input_scale(samples: Samples) -> float:
+    return _INPUT_RMS / (float(np.sqrt(np.mean(np.abs(samples.astype(complex)) ** 2))) or 1.0)

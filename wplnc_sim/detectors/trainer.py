@@ -1,0 +1,134 @@
+"""Teaches one learned detector: keeps its data, asks its policy, and counts the cost."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.detectors.base import Block, DetectorSetup
+from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
+from wplnc_sim.detectors.specs import LearnedSpec
+from wplnc_sim.learning.clusters import Clusters
+from wplnc_sim.learning.tracking import ClusterTracker
+
+_REPLAYED_PER_EPOCH = 512
+_REPLAYED_PER_PAIR = 16
+# Frames over which the tracker's filter and a warm start's weights forget.
+_OWN_MEMORY = 8
+
+
+class Trainer:
+    """Also the `Status` that its policy sees."""
+
+    def __init__(self, detector: LearnedDetector, spec: LearnedSpec, setup: DetectorSetup) -> None:
+        self._detector, self._spec, self._setup = detector, spec, setup
+        self._policy: RetrainingPolicy = spec.retrain.build(setup)
+        self._tracker = ClusterTracker(setup.alphabet, spec.noise_components)
+        self._recent: deque[tuple[Samples, Array]] = deque(maxlen=64)
+        self._taught: Clusters | None = None
+        self._trained = False
+        self._fit_operations = 0
+        self._longest_wait = 0
+        self.frames_since_training = 0
+        self.retrainings = 0
+
+    @property
+    def operations(self) -> int:
+        return self._fit_operations + self._tracker.operations
+
+    @property
+    def memory(self) -> float:
+        """Frames over which this detector's errors hang together."""
+        if not self.retrainings:
+            return math.inf
+        return max(self._policy.memory, self._longest_wait) + _OWN_MEMORY
+
+    @property
+    def drift(self) -> float:
+        if self._taught is None:
+            return math.inf
+        now = self._tracker.clusters
+        return float(np.abs(now.centres - self._taught.centres).max()) / now.deviation
+
+    @property
+    def pilot_error_rate(self) -> float:
+        pilots, pairs = self._recent[-1]
+        if not len(pilots):
+            return 0.0
+        decided = self._detector.detect(Block(pilots, pilots, pairs, None))
+        return float(np.mean(decided != self._setup.alphabet.labels[pairs]))
+
+    def train(self, samples: Samples, pairs: Array, coherence: int) -> Training:
+        """The first training, on known symbols."""
+        if self._policy.tracks_clusters or self._spec.train_on == "replay":
+            self._tracker.learn(samples, pairs, coherence)
+        if self._spec.train_on == "replay":
+            return self._fit(self._replay_lesson(Retrain(fresh=True)))
+        return self._fit(self._known_lesson(samples, pairs, Retrain(fresh=True)))
+
+    def update(self, block: Block) -> Training | None:
+        """Takes in a frame, and retrains if the policy says so."""
+        if not self._policy.retrains:
+            return None
+        if not self._trained:
+            return self._start_on(block)
+        self._recent.append((block.pilots, block.pilot_pairs))
+        self.frames_since_training += 1
+        self._longest_wait = max(self._longest_wait, self.frames_since_training)
+        if self._policy.tracks_clusters:
+            self._tracker.track(block.pilots, block.pilot_pairs, block.samples)
+        order = self._policy.decide(self)
+        if order is None:
+            return None
+        self.retrainings += 1
+        if order.data == "replay":
+            return self._fit(self._replay_lesson(order))
+        return self._fit(self._known_lesson(*self._recent_examples(block, order), order))
+
+    def _start_on(self, block: Block) -> Training:
+        """With no training symbols, the first frame stands in for them."""
+        self._recent.append((block.pilots, block.pilot_pairs))
+        if not self._policy.tracks_clusters:
+            return self.train(block.pilots, block.pilot_pairs, len(block.pilots))
+        self._tracker.track(block.pilots, block.pilot_pairs, block.samples)
+        return self._fit(self._replay_lesson(Retrain(fresh=True)))
+
+    def _recent_examples(self, block: Block, order: Retrain) -> tuple[Samples, Array]:
+        if order.window > (self._recent.maxlen or 0):
+            self._recent = deque(self._recent, order.window)
+        pieces = list(self._recent)[-order.window :]
+        if order.data == "decisions":
+            pieces.append((block.samples, self._detector.pair_log_probs(block).argmax(axis=1)))
+        samples, pairs = zip(*pieces, strict=True)
+        return np.concatenate(samples), np.concatenate(pairs)
+
+    def _replay_lesson(self, order: Retrain) -> Lesson:
+        clusters = self._tracker.clusters
+        size = max(_REPLAYED_PER_EPOCH, _REPLAYED_PER_PAIR * len(clusters.centres))
+
+        def draw() -> Examples:
+            samples = clusters.replay(self._setup.rng, size)
+            return Examples(samples, clusters.posteriors(samples))
+
+        return Lesson(draw, size, order.fresh, order.epochs, clusters, self._spec.noise_components)
+
+    def _known_lesson(self, samples: Samples, pairs: Array, order: Retrain) -> Lesson:
+        every_pair = np.arange(self._setup.alphabet.size)[:, None]
+
+        def draw() -> Examples:
+            shuffled = self._setup.rng.permutation(len(samples))
+            return Examples(samples[shuffled], (every_pair == pairs[shuffled]).astype(np.float32))
+
+        return Lesson(
+            draw, len(samples), order.fresh, order.epochs, None, self._spec.noise_components
+        )
+
+    def _fit(self, lesson: Lesson) -> Training:
+        training = self._detector.fit(lesson) or Training()
+        self._fit_operations += training.operations
+        self._taught = self._tracker.clusters if self._policy.tracks_clusters else None
+        self._trained = True
+        self.frames_since_training = 0
+        return training

@@ -1,0 +1,1 @@
+"""Learning machines: arrays in, arrays out."""

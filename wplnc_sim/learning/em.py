@@ -1,0 +1,141 @@
+"""The compiled inner loops of expectation-maximisation over clusters in the complex plane.
+
+A cluster belongs to a symbol pair. Around its centre lies the noise, itself a mixture of round
+Gaussians: `noise` is (4, components), holding their means' I and Q, variances and weights.
+"""
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Floats, Samples
+from wplnc_sim.jit import kernel
+from wplnc_sim.phy.decisions import TILE, column_maxima, split_axes
+from wplnc_sim.phy.fastmath import exp_negative, f32, log_positive
+
+UNKNOWN = -1
+
+
+@kernel
+def _responsibilities(
+    y: Floats, pairs: Array, centres: Array, noise: Array, shares: Floats, work: Floats, n: int
+) -> float:
+    """Fills (pairs * components, n) with posteriors and returns the log-likelihood."""
+    components = noise.shape[1]
+    for pair in range(centres.size):
+        for k in range(components):
+            real, imag = (
+                f32(centres[pair].real + noise[0, k]),
+                f32(centres[pair].imag + noise[1, k]),
+            )
+            sharp, prior = f32(1 / noise[2, k]), f32(np.log(noise[3, k] / noise[2, k]))
+            row = pair * components + k
+            for i in range(n):
+                dx, dy = y[0, i] - real, y[1, i] - imag
+                possible = (pairs[i] == UNKNOWN) | (pairs[i] == pair)
+                shares[row, i] = prior - (dx * dx + dy * dy) * sharp if possible else f32(-1e30)
+    top, sums = work[0], work[1]
+    column_maxima(shares, top, n)
+    for i in range(n):
+        sums[i] = 0
+    for row in range(shares.shape[0]):
+        for i in range(n):
+            shares[row, i] = exp_negative(shares[row, i] - top[i])
+            sums[i] += shares[row, i]
+    likelihood = f32(0)
+    for i in range(n):
+        likelihood += top[i] + log_positive(sums[i])
+        sums[i] = f32(1) / sums[i]
+    for row in range(shares.shape[0]):
+        for i in range(n):
+            shares[row, i] *= sums[i]
+    return float(likelihood)
+
+
+@kernel
+def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: Array) -> float:
+    """The E step. Returns the log-likelihood.
+
+    `pairs` (int32) holds each sample's pair, or UNKNOWN. `sums` (pairs, components, 4) gets the
+    posterior-weighted sums of 1, and of the I, Q and squared length of the offset from the
+    cluster's centre.
+    """
+    components = noise.shape[1]
+    y, work = np.empty((2, TILE), f32), np.empty((2, TILE), f32)
+    shares = np.empty((centres.size * components, TILE), f32)
+    sums.fill(0)
+    likelihood = 0.0
+    for start in range(0, samples.size, TILE):
+        n = min(TILE, samples.size - start)
+        split_axes(samples[start:], y, n)
+        likelihood += _responsibilities(y, pairs[start:], centres, noise, shares, work, n)
+        for row in range(shares.shape[0]):
+            pair, k = row // components, row % components
+            real, imag = f32(centres[pair].real), f32(centres[pair].imag)
+            mass = along = across = spread = f32(0)
+            for i in range(n):
+                share, dx, dy = shares[row, i], y[0, i] - real, y[1, i] - imag
+                mass += share
+                along += share * dx
+                across += share * dy
+                spread += share * (dx * dx + dy * dy)
+            sums[pair, k, 0] += mass
+            sums[pair, k, 1] += along
+            sums[pair, k, 2] += across
+            sums[pair, k, 3] += spread
+    return likelihood
+
+
+@kernel
+def fit_gains(
+    samples: Samples, pairs: Array, points: Array, noise: Array, gains: Array, most: int
+) -> tuple[float, int]:
+    """Moves `gains` until the likelihood stops rising. Returns it and the iterations taken."""
+    senders, count = points.shape
+    centres, pull = np.empty(count, np.complex128), np.empty(count, np.complex128)
+    mass = np.empty(count)
+    sums = np.empty((count, noise.shape[1], 4))
+    likelihood = 0.0
+    for iteration in range(1, most + 1):
+        for pair in range(count):
+            centres[pair] = 0
+            for sender in range(senders):
+                centres[pair] += gains[sender] * points[sender, pair]
+        likelihood = expect(samples, pairs, centres, noise, sums)
+        for pair in range(count):
+            mass[pair], pull[pair] = 0, 0
+            for k in range(noise.shape[1]):
+                share, offset = sums[pair, k, 0], complex(sums[pair, k, 1], sums[pair, k, 2])
+                mass[pair] += share / noise[2, k]
+                pull[pair] += (offset - share * complex(noise[0, k], noise[1, k])) / noise[2, k]
+        # Weighted least squares, a sender at a time.
+        rise = 0.0
+        for sender in range(senders):
+            force, stiffness = 0j, 0.0
+            for pair in range(count):
+                force += pull[pair] * points[sender, pair].conjugate()
+                stiffness += mass[pair] * abs(points[sender, pair]) ** 2
+            move = force / stiffness
+            gains[sender] += move
+            rise += abs(move) ** 2 * stiffness
+            for pair in range(count):
+                pull[pair] -= mass[pair] * move * points[sender, pair]
+        if rise < 0.05:
+            return likelihood, iteration
+    return likelihood, most
+
+
+@kernel
+def posteriors(samples: Samples, centres: Array, noise: Array, out: Floats) -> None:
+    """Fills (pairs, n) with the probability of each pair."""
+    components = noise.shape[1]
+    y, work = np.empty((2, TILE), f32), np.empty((2, TILE), f32)
+    shares = np.empty((centres.size * components, TILE), f32)
+    unknown = np.full(TILE, UNKNOWN, np.int32)
+    out.fill(0)
+    for start in range(0, samples.size, TILE):
+        n = min(TILE, samples.size - start)
+        split_axes(samples[start:], y, n)
+        _responsibilities(y, unknown, centres, noise, shares, work, n)
+        for row in range(shares.shape[0]):
+            target = out[row // components, start:]
+            for i in range(n):
+                target[i] += shares[row, i]

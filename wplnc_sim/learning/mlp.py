@@ -1,0 +1,97 @@
+"""A multilayer perceptron trained by backpropagation."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import Literal, get_args
+
+import numpy as np
+
+from wplnc_sim.arrays import Floats
+from wplnc_sim.learning import backprop
+
+Activation = Literal["relu", "leaky_relu", "tanh", "sigmoid"]
+Loss = Literal["cross_entropy", "squared_error"]
+OptimizerName = Literal["adam", "sgd", "full_batch"]
+
+
+class Mlp:
+    """Inputs are (features, n) and targets (outputs, n), both float32.
+
+    The outputs are a softmax under `cross_entropy` and sigmoids under `squared_error`.
+    """
+
+    def __init__(
+        self,
+        sizes: Sequence[int],
+        rng: np.random.Generator,
+        activation: Activation = "relu",
+        loss: Loss = "cross_entropy",
+    ) -> None:
+        self.sizes = np.array(sizes, np.int64)
+        self.loss = loss
+        self._activation = get_args(Activation).index(activation)
+        self._loss = get_args(Loss).index(loss)
+        self.weights: Floats = np.concatenate(
+            [
+                rng.normal(0, deviation, count)
+                for fan_in, fan_out in pairwise(sizes)
+                for deviation, count in ((fan_in**-0.5, fan_in * fan_out), (0.3, fan_out))
+            ]
+        ).astype(np.float32)
+
+    def logits(self, inputs: Floats) -> Floats:
+        out = np.empty((self.sizes[-1], inputs.shape[1]), np.float32)
+        backprop.predict(self.weights, self.sizes, self._activation, inputs, out)
+        return out
+
+    def log_scores(self, inputs: Floats) -> Floats:
+        """The logarithm of each output, up to a constant for each sample."""
+        logits = self.logits(inputs)
+        return logits if self.loss == "cross_entropy" else -np.logaddexp(np.float32(0), -logits)
+
+    def gradient(
+        self, inputs: Floats, targets: Floats, first: int = 0, stop: int | None = None
+    ) -> tuple[float, Floats]:
+        """The mean loss over samples [first, stop) and its gradient."""
+        slope = np.empty_like(self.weights)
+        stop = inputs.shape[1] if stop is None else stop
+        network = (self.weights, self.sizes, self._activation, self._loss)
+        return backprop.gradient(*network, inputs, targets, first, stop, slope), slope
+
+    @property
+    def training_operations(self) -> int:
+        """For each sample: a multiply and an add a weight, once forwards and twice backwards."""
+        return 6 * len(self.weights)
+
+
+class Optimizer:
+    """Gradient descent on a network's weights. `full_batch` takes one plain step an epoch."""
+
+    def __init__(
+        self,
+        network: Mlp,
+        name: OptimizerName = "adam",
+        batch_size: int = 128,
+        weight_decay: float = 0.0,
+    ) -> None:
+        self.network = network
+        self._name, self._batch_size, self._decay = name, batch_size, weight_decay
+        self._moments = np.zeros((2, len(network.weights)), np.float32)
+        self._steps = 0
+
+    def epoch(self, inputs: Floats, targets: Floats, rate: float) -> float:
+        """One pass over the samples, in the order given. Returns their mean loss on the way."""
+        count, weights = inputs.shape[1], self.network.weights
+        batch = count if self._name == "full_batch" else self._batch_size
+        total = 0.0
+        for first in range(0, count, batch):
+            stop = min(first + batch, count)
+            loss, slope = self.network.gradient(inputs, targets, first, stop)
+            total += loss * (stop - first)
+            self._steps += 1
+            if self._name == "adam":
+                backprop.adam_step(weights, slope, self._moments, self._steps, rate, self._decay)
+            else:
+                with np.errstate(over="ignore", invalid="ignore"):
+                    weights -= rate * (slope + self._decay * weights)
+        return total / count

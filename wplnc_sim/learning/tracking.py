@@ -1,0 +1,147 @@
+"""Follows the clusters of a drifting channel, from known symbols and unlabelled samples.
+
+A centre is the sum of one point a sender, each times that sender's gain. The gains move from frame
+to frame. The points and the noise change slowly, and are learned from known symbols alone: a
+wrong decision can never teach them a wrong shape.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.learning import em
+from wplnc_sim.learning.clusters import Clusters
+from wplnc_sim.learning.noise_model import fit_noise, total_variance
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.pilots import NOISE_FLOOR
+
+_KNOWN_SYMBOLS_KEPT = 8192
+_ITERATIONS = 30
+# In nats: how much likelier a fresh start must be to displace the track.
+_LOYALTY = 2.0
+_OPERATIONS_PER_DENSITY = 30
+
+
+class _Known(NamedTuple):
+    samples: Samples
+    pairs: Array
+    gains: Array
+
+
+class ClusterTracker:
+    def __init__(self, alphabet: Alphabet, most_components: int) -> None:
+        self._alphabet = alphabet
+        self._most_components = most_components
+        self._points = alphabet.points
+        self._gains = np.zeros(len(alphabet.points), complex)
+        self._uncertainty = np.full(len(self._gains), np.inf)
+        self._wander = np.zeros(len(self._gains))
+        self._noise: Array | None = None
+        self._variance = 0.0
+        self._known: deque[_Known] = deque()
+        self._kept = self._unused = 0
+        self.operations = 0
+
+    @property
+    def clusters(self) -> Clusters:
+        assert self._noise is not None
+        return Clusters(self._gains @ self._points, self._noise)
+
+    def learn(self, samples: Samples, pairs: Array, coherence: int) -> None:
+        """Takes in known symbols. The gains may change every `coherence`, counted from the end."""
+        cuts = range(len(samples) % coherence or coherence, len(samples), coherence)
+        pieces = list(zip(np.split(samples, cuts), np.split(pairs, cuts), strict=True))
+        if len(pieces) > 1 and len(pieces[0][0]) < 16:
+            del pieces[0]
+        fits = [_Known(*piece, self._least_squares(*piece)) for piece in pieces]
+        for fit in fits:
+            self._keep(fit)
+        self._refit_shapes(fitted_gains=len(fits) * len(self._gains))
+        for fit in fits:
+            self._blend(self._fit(fit.samples, fit.pairs, fit.gains)[1], len(fit.samples))
+
+    def track(self, pilots: Samples, pilot_pairs: Array, payload: Samples) -> None:
+        """Moves the clusters onto one frame."""
+        if self._noise is None:
+            self.learn(pilots, pilot_pairs, len(pilots))
+        samples = np.concatenate([pilots, payload])
+        pairs = np.full(len(samples), em.UNKNOWN, np.int32)
+        pairs[: len(pilots)] = pilot_pairs
+        likelihood, gains = self._fit(samples, pairs, self._gains)
+        if len(pilots) >= len(gains):
+            # After a jump or a deep fade EM settles on a mirror image. The pilots can tell.
+            restart = self._least_squares(pilots, pilot_pairs)
+            if len(pilots) * np.sum(np.abs(restart - gains) ** 2) > 5 * self._variance:
+                rival, restart = self._fit(samples, pairs, restart)
+                gains = restart if rival > likelihood + _LOYALTY else gains
+        self._blend(gains, len(samples))
+        if len(pilots):
+            self._keep(_Known(pilots, pilot_pairs, gains))
+            if self._unused >= self._kept / 3:
+                self._refit_shapes()
+
+    def _least_squares(self, samples: Samples, pairs: Array) -> Array:
+        return np.asarray(np.linalg.lstsq(self._points[:, pairs].T, samples)[0])
+
+    def _fit(self, samples: Samples, pairs: Array, start: Array) -> tuple[float, Array]:
+        assert self._noise is not None
+        gains = start.copy()
+        likelihood, iterations = em.fit_gains(
+            samples, pairs.astype(np.int32), self._points, self._noise, gains, _ITERATIONS
+        )
+        densities = iterations * len(samples) * self._alphabet.size * self._noise.shape[1]
+        self.operations += densities * _OPERATIONS_PER_DENSITY
+        return likelihood, gains
+
+    def _blend(self, gains: Array, count: int) -> None:
+        """A Kalman step for each gain, which learns how far that gain wanders between frames."""
+        error = self._variance / count
+        surprise = np.abs(gains - self._gains) ** 2
+        expected = self._uncertainty + error
+        self._wander += 0.2 * (np.maximum(surprise - expected, -error) - self._wander)
+        prior = self._uncertainty + np.maximum(self._wander.clip(0), surprise - 4 * expected)
+        trust = 1 / (1 + error / prior)
+        self._gains = self._gains + trust * (gains - self._gains)
+        self._uncertainty = trust * error
+
+    def _keep(self, known: _Known) -> None:
+        self._known.append(known)
+        self._kept += len(known.samples)
+        self._unused += len(known.samples)
+        while self._kept - len(self._known[0].samples) >= _KNOWN_SYMBOLS_KEPT:
+            self._kept -= len(self._known.popleft().samples)
+
+    def _refit_shapes(self, fitted_gains: int = 0) -> None:
+        samples, pairs, gains = zip(*self._known, strict=True)
+        heard, sent = np.concatenate(samples), np.concatenate(pairs)
+        spread = np.repeat(gains, [len(piece) for piece in samples], axis=0).T
+        power = float(np.mean(np.abs(heard.astype(complex)) ** 2))
+        floor = NOISE_FLOOR * power or NOISE_FLOOR
+        self._points = self._learn_points(heard, sent, spread, floor)
+        residuals = heard - (spread * self._points[:, sent]).sum(axis=0)
+        if len(heard) > fitted_gains:
+            # Gains fitted to these very samples have soaked up some of their noise.
+            residuals *= np.sqrt(len(heard) / (len(heard) - fitted_gains))
+        else:
+            floor = max(floor, power / 10)
+        self._noise, densities = fit_noise(residuals, self._most_components, floor)
+        self._variance = total_variance(self._noise)
+        self.operations += densities * _OPERATIONS_PER_DENSITY
+        self._unused = 0
+
+    def _learn_points(self, heard: Array, sent: Array, gains: Array, floor: float) -> Array:
+        """Each sender's nominal points, moved only if the evidence pays for the parameters."""
+        points = self._alphabet.points.copy()
+        residuals = heard - (gains * points[:, sent]).sum(axis=0)
+        residuals -= residuals.mean()
+        variance = max(np.mean(np.abs(residuals) ** 2), floor)
+        for sender, size in enumerate(self._alphabet.shape):
+            symbols = self._alphabet.symbols[sender]
+            force = np.zeros(size, complex)
+            np.add.at(force, symbols[sent], residuals * gains[sender].conj())
+            stiffness = np.bincount(symbols[sent], np.abs(gains[sender]) ** 2, size) + variance
+            if np.sum(np.abs(force) ** 2 / stiffness) > variance * size * np.log(len(heard)):
+                points[sender] += (force / stiffness)[symbols]
+        return points
