@@ -36,7 +36,7 @@ class Params(BaseModel):
         return value
 
     @classmethod
-    def keys(cls) -> list[str]:
+    def file_keys(cls) -> list[str]:
         return [field.alias or name for name, field in cls.model_fields.items()]
 
     @model_validator(mode="before")
@@ -46,10 +46,10 @@ class Params(BaseModel):
             return value
         value = {} if _is_text(value, {""}) else cls.expand(value)
         if not isinstance(value, Mapping):
-            example = ", ".join(cls.keys()[:4])
+            example = ", ".join(cls.file_keys()[:4])
             raise BadValueError(f"expected keys such as {example}, not {_described(value)}")
         folder = (info.context or {}).get("folder", Path())
-        fields = dict(zip(cls.keys(), cls.model_fields.values(), strict=True))
+        fields = dict(zip(cls.file_keys(), cls.model_fields.values(), strict=True))
         read: dict[str, Any] = {}
         for typed_key, item in value.items():
             if str(typed_key).isdigit() and item == "":

@@ -21,6 +21,10 @@ class Spec(Params):
     factory: ClassVar[Any]
     parameters: ClassVar[tuple[str, ...]]
 
+    @property
+    def is_built_in(self) -> bool:
+        return str(type(self).factory.__module__).startswith("wplnc_sim.")
+
     def build(self, context: Any) -> Any:
         """Calls the registered class or function with `context` and the parameters."""
         return type(self).factory(context, **{key: getattr(self, key) for key in self.parameters})

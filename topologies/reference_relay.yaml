@@ -1,0 +1,23 @@
+# The textbook case: a fixed channel, known perfectly, and the two reference detectors.
+# Move the relative fading with --set links.1.gain.phase_deg=45.
+name: Reference relay on a fixed channel
+snr_db: 5
+csi: perfect
+frame: {payload_bits: 1024, pilots: 0}    # nothing is estimated, so no pilots are needed
+
+nodes:
+  N_A: {behaviour: source}
+  N_B: {behaviour: source}
+  R:
+    behaviour: relay
+    detector: {type: map}
+    compare:
+      nearest: {type: min_distance}
+
+links:
+  - between: [N_A, R]
+  - between: [N_B, R]
+    gain: {magnitude: 1, phase_deg: 0}
+
+flows:
+  - between: [N_A, N_B]

@@ -1,0 +1,28 @@
+# Every retraining policy on the same samples, under a drift of 4.5 degrees an exchange.
+# The obvious ones, which learn from pilots or from their own decisions, cannot keep up.
+name: Retraining policies side by side
+snr_db: 7
+
+nodes:
+  N_A: {behaviour: source}
+  N_B: {behaviour: source}
+  R:
+    behaviour: relay
+    detector: {type: neural, retrain: track}
+    compare:
+      optimum: {type: map, csi: perfect}
+      on_drift: {type: neural, retrain: on_drift}
+      warm: {type: neural, retrain: warm}
+      own_decisions: {type: neural, retrain: {type: warm, data: decisions}}
+      scratch: {type: neural, retrain: {type: scratch, every: 4, epochs: 50}}
+      frozen: {type: neural, retrain: never}
+
+links:
+  - between: [N_A, R]
+  - between: [N_B, R]
+    fading: {type: rotation, hz: 6}
+
+flows:
+  - between: [N_A, N_B]
+
+stop: {frames: 316}     # four turns

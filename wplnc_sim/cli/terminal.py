@@ -1,0 +1,85 @@
+"""Results go to standard output, and progress and messages to standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from time import monotonic
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table as RichTable
+from rich.text import Text
+
+from wplnc_sim.report import summary
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def text(content: str, style: str = "") -> Text:
+    """Users' names stay text: neither markup nor escape codes take effect."""
+    return Text(_CONTROL_CHARACTERS.sub("\N{REPLACEMENT CHARACTER}", content), style)
+
+
+def say(message: str) -> None:
+    print(text(message).plain, file=sys.stderr)
+
+
+def console() -> Console:
+    return Console(highlight=False, width=None if sys.stdout.isatty() else 120)
+
+
+def print_tables(tables: Iterable[summary.Table], numeric: bool = True) -> None:
+    out = console()
+    for title, headings, rows in tables:
+        table = RichTable(
+            box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
+        )
+        for index, heading in enumerate(headings):
+            is_number = numeric and index > 0
+            table.add_column(
+                text(heading), justify="right" if is_number else "left", overflow="fold"
+            )
+        for row in rows:
+            table.add_row(*map(text, row))
+        out.print()
+        out.print(text(title, "bold"))
+        out.print(table)
+
+
+def print_summary(result: summary.Results) -> None:
+    out = console()
+    out.print(text(result["scenario"]["name"], "bold"))
+    out.print(text(summary.headline(result)))
+    print_tables(summary.tables(result))
+    out.print()
+    for note in summary.notes(result):
+        out.print(text(note))
+
+
+def progress_display(*columns: str | progress.ProgressColumn) -> progress.Progress:
+    errors = Console(stderr=True)
+    return progress.Progress(
+        *columns,
+        console=errors,
+        transient=True,
+        disable=not errors.is_terminal,
+        redirect_stdout=False,
+        refresh_per_second=5,
+    )
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float], None]]:
+    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
+    with progress_display("{task.description}", *columns) as display:
+        task = display.add_task("Starting (a first run compiles)", total=None)
+        shown = 0.0
+
+        def advance(share: float) -> None:
+            nonlocal shown
+            if monotonic() - shown > 0.1:
+                shown = monotonic()
+                display.update(task, description="Simulating", completed=share, total=1)
+
+        yield advance

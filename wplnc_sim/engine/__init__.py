@@ -1,0 +1,1 @@
+"""Clock, medium and radios. Time is a whole number of symbols."""

@@ -1,0 +1,42 @@
+"""The records of what is sent and what is heard."""
+
+from typing import NamedTuple
+
+from wplnc_sim.arrays import Samples
+
+
+class FrameId(NamedTuple):
+    source: str
+    destination: str
+    number: int
+
+
+class Header(NamedTuple):
+    """What a receiver is told about a transmission for free. It never holds payload."""
+
+    frames: tuple[FrameId, ...] = ()
+    """The frames that it carries, combined if there are two."""
+    pilot_row: int = 0
+    training: bool = False
+
+
+class Transmission(NamedTuple):
+    """Occupies [start, end). Only the medium sees one, and never changes it."""
+
+    start: int
+    sender: str
+    end: int
+    samples: Samples
+    header: Header
+
+
+class Reception(NamedTuple):
+    start: int
+    samples: Samples
+    """The sum of all that was on the air, plus noise; zero while this radio was sending."""
+    headers: dict[str, Header]
+    """By sender, of the transmissions that begin at `start` and were heard whole."""
+
+    @property
+    def frames(self) -> tuple[FrameId, ...]:
+        return tuple(frame for header in self.headers.values() for frame in header.frames)

@@ -1,0 +1,1 @@
+"""Building and running a network, and keeping its results."""

@@ -1,0 +1,142 @@
+"""Watches a run for its figures. It may see the truth, and it changes nothing."""
+
+from collections import defaultdict
+from functools import cache
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.engine.link import Link
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.engine.trace import Event
+from wplnc_sim.experiment.measure import detector_path
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.recording import Recording, Snapshot
+from wplnc_sim.nodes.receiver import Receiver, Seat
+from wplnc_sim.phy.decisions import Channel, most_probable_labels
+from wplnc_sim.stats.tally import Bins
+
+STILLS = 4
+_FILM_FRAMES = 100
+_FILMED_EXCHANGES = 500
+_TIMELINE_SLOTS = 8
+_TIMELINE_EVENTS = 5000
+_GRID = 160
+_SAMPLES_SHOWN = 600
+
+
+class Recorder:
+    def __init__(self, network: Network, film: bool) -> None:
+        self._network, self._world = network, network.world
+        self._recording = Recording()
+        frames = network.scenario.stop.frames
+        moments = np.linspace(0, frames - 1, STILLS)
+        if film:
+            moments = np.r_[
+                moments, np.linspace(0, min(frames, _FILMED_EXCHANGES) - 1, _FILM_FRAMES)
+            ]
+        due = sorted({int(moment) for moment in moments}, reverse=True)
+        self._due: dict[str, list[int]] = defaultdict(due.copy)
+        self._watched: dict[str, Receiver] = {}
+        self._link = cache(self._own_link)
+        self._world.trace.sinks.append(self._note_event)
+        self._world.watchers.append(self._watch)
+
+    def finish(self) -> Recording:
+        self._recording.series = self._series()
+        return self._recording
+
+    def _note_event(self, event: Event) -> None:
+        schedule, timeline = self._world.schedule, self._recording.timeline
+        end = schedule.origin + _TIMELINE_SLOTS * schedule.slot
+        if self._world.env.now > end or len(timeline) >= _TIMELINE_EVENTS:
+            self._world.trace.sinks.remove(self._note_event)
+        elif event["start"] < end:
+            timeline.append(event)
+
+    def _own_link(self, sender: str, receiver: str) -> Link:
+        return self._network.new_link(self._network.topology.graph[sender][receiver]["link"])
+
+    def _true_gains(self, receiver: Receiver, time: int) -> Array:
+        return np.array([self._link(s, receiver.node).gains(time, 1) for s in receiver.senders])
+
+    def _watch(self, receiver: Receiver, heard: Reception, truth: Array) -> None:
+        due = self._due[receiver.node]
+        exchange = self._world.schedule.exchange_at(heard.start)
+        if self._watched.setdefault(receiver.node, receiver) is not receiver:
+            return
+        if not due or exchange < due[-1]:
+            return
+        while due and exchange >= due[-1]:
+            due.pop()
+        self._recording.snapshots.append(self._snapshot(receiver, heard, truth))
+
+    def _snapshot(self, receiver: Receiver, heard: Reception, truth: Array) -> Snapshot:
+        frame = self._world.frame_format
+        middle = heard.start + frame.pilots + frame.payload_symbols // 2
+        channel = Channel(self._true_gains(receiver, middle), 1.0)
+        extent = 1.05 * float(
+            np.abs(channel.gains).sum() * np.abs(frame.constellation.points).max()
+        )
+        extent += 2.5
+        axis = (np.arange(_GRID) + 0.5) * (2 * extent / _GRID) - extent
+        grid = (axis + 1j * axis[:, None]).astype(np.complex64).ravel()
+        regions = {_title(seat): _regions(seat, grid) for seat in receiver.seats}
+        if not any(s.spec.type_name == "map" and s.csi == "perfect" for s in receiver.seats):
+            reference = most_probable_labels(grid, receiver.alphabet, channel)
+            regions["reference (map, true channel)"] = reference
+        return Snapshot(
+            relay=receiver.node,
+            time_s=middle / self._world.symbol_rate,
+            extent=extent,
+            titles=list(regions),
+            regions=np.array(list(regions.values()), np.uint8).reshape(-1, _GRID, _GRID),
+            samples=heard.samples[frame.pilots : frame.length][:_SAMPLES_SHOWN].copy(),
+            labels=truth[:_SAMPLES_SHOWN].copy(),
+        )
+
+    def _series(self) -> dict[str, Array]:
+        world, schedule = self._world, self._world.schedule
+        scores = {detector_path(*key): each.series for key, each in world.detector_scores.items()}
+        every: list[Bins] = [world.scorer.total.series, *scores.values()]
+        width, span = max(each.width for each in every), max(each.exchanges for each in every)
+        for each in every:
+            each.exchanges = span
+            while each.width < width:
+                each.widen()
+        first = np.arange(0, span, width)
+        middle = (first + np.minimum(first + width, span) - 1) // 2
+        times = schedule.origin + middle * schedule.exchange + schedule.slot // 2
+        series = {"time_s": times / world.symbol_rate, "first_exchange": first}
+        with np.errstate(divide="ignore", invalid="ignore"):
+            errors, bits = world.scorer.total.series.used
+            series |= {"total.bits": bits, "total.ber": errors / bits}
+            for path, bins in scores.items():
+                errors, symbols, retrainings, losses, trainings = bins.used
+                series |= {f"{path}.symbols": symbols, f"{path}.ser": errors / symbols}
+                series[f"{path}.retrainings"] = retrainings
+                if trainings.any():
+                    series[f"{path}.loss"] = losses / trainings
+            for relay, receiver in self._watched.items():
+                if len(receiver.senders) == 2 and span:
+                    gains = np.hstack([self._true_gains(receiver, int(time)) for time in times])
+                    h = gains[1] / gains[0]
+                    series[f"relays.{relay}.h_magnitude"] = np.abs(h)
+                    series[f"relays.{relay}.h_phase_deg"] = np.degrees(np.angle(h))
+        return series
+
+
+def _title(seat: Seat) -> str:
+    kind = seat.spec.type_name + (", true channel" if seat.csi == "perfect" else "")
+    return f"in use: {kind}" if seat.name is None else f"{seat.name} ({kind})"
+
+
+def _regions(seat: Seat, grid: Samples) -> Array:
+    block = seat.block
+    if block.channel is not None:
+        gains = block.channel.gains
+        middle = gains[:, gains.shape[1] // 2].reshape(-1, 1).copy()
+        block = block._replace(channel=block.channel._replace(gains=middle))
+    # In pieces: a user's detector may need much memory for each sample.
+    pieces = np.split(grid.copy(), _GRID // 10)
+    return np.concatenate([seat.detector.detect(block._replace(samples=p)) for p in pieces])

@@ -1,0 +1,65 @@
+"""What a run keeps for its figures, and how that is stored."""
+
+import csv
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples, Symbols
+
+
+class Snapshot(NamedTuple):
+    """A relay's decision regions as they stood for one frame."""
+
+    relay: str
+    time_s: float
+    extent: float
+    """The grid spans -extent to extent on both axes."""
+    titles: list[str]
+    regions: Array
+    """(titles, Q, I): the label decided at each point of the grid."""
+    samples: Samples
+    labels: Symbols
+    """The true label of each sample."""
+
+
+_ARRAY_FIELDS = ("regions", "samples", "labels")
+
+
+@dataclass
+class Recording:
+    series: dict[str, Array] = field(default_factory=dict)
+    """Columns with a row for each window of exchanges. NaN where nothing was measured."""
+    timeline: list[dict[str, Any]] = field(default_factory=list)
+    """The trace of the first slots."""
+    snapshots: list[Snapshot] = field(default_factory=list)
+
+    def write_csv(self, path: Path) -> None:
+        # No header starts with a user's name, so none can be taken for a formula.
+        with path.open("w", newline="", encoding="utf-8") as file:
+            writer = csv.writer(file)
+            writer.writerow(self.series)
+            for row in zip(*self.series.values(), strict=True):
+                writer.writerow(f"{value:.10g}" if np.isfinite(value) else "" for value in row)
+
+    def save(self, path: Path) -> None:
+        arrays: dict[str, Any] = {"series": np.array(list(self.series.values()))}
+        snapshots = [snapshot._asdict() for snapshot in self.snapshots]
+        for index, snapshot in enumerate(snapshots):
+            arrays |= {f"{name}_{index}": snapshot.pop(name) for name in _ARRAY_FIELDS}
+        index_ = {"series": list(self.series), "timeline": self.timeline, "snapshots": snapshots}
+        np.savez_compressed(path, index=json.dumps(index_), **arrays)
+
+    @classmethod
+    def load(cls, path: Path) -> "Recording":
+        with np.load(path) as stored:
+            index = json.loads(stored["index"].item())
+            snapshots = [
+                Snapshot(**fields, **{name: stored[f"{name}_{k}"] for name in _ARRAY_FIELDS})
+                for k, fields in enumerate(index["snapshots"])
+            ]
+            series = dict(zip(index["series"], stored["series"], strict=True))
+        return cls(series, index["timeline"], snapshots)

@@ -1,0 +1,78 @@
+"""A folder that holds one run's results."""
+
+import json
+import os
+import re
+import tempfile
+import zipfile
+from pathlib import Path
+
+import yaml
+
+from wplnc_sim.errors import InputError
+from wplnc_sim.experiment.recording import Recording
+from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
+
+RESULT_FILE = "result.json"
+_RECORDING_FILE = "recording.npz"
+_OUR_FILES = re.compile(
+    r"result\.json|scenario\.yaml|timeseries\.csv|recording\.npz|report\.html|weights(_\d+)?\.npz"
+    r"|(series|regions|loss|timeline|topology)(_\d+)?\.(png|pdf|gif)"
+)
+
+
+def claim_folder(folder: Path, overwrite: bool) -> list[Path]:
+    """Makes sure that results can go into `folder`. Returns the files that they would replace."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+        taken = sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name))
+    except OSError as error:
+        raise InputError(f"{folder}: cannot hold results: {error.strerror}") from None
+    if taken and not overwrite:
+        name = RESULT_FILE if folder / RESULT_FILE in taken else taken[0].name
+        raise InputError(
+            f"{folder} already holds {name}; choose another folder, or replace it with --overwrite"
+        )
+    return taken
+
+
+def write_atomically(path: Path, text: str) -> None:
+    """Readers, and a crash, see the old content or the new."""
+    draft = path.with_name(f".{path.name}.part")
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+def save_result(result: Result, folder: Path, overwrite: bool = False) -> None:
+    replaced = claim_folder(folder, overwrite)
+    write_atomically(folder / RESULT_FILE, result.to_json() + "\n")
+    for path in replaced:
+        if path.name != RESULT_FILE:
+            path.unlink()
+    scenario = yaml.safe_dump(result["scenario"], sort_keys=False, allow_unicode=True)
+    (folder / "scenario.yaml").write_text(scenario, encoding="utf-8")
+    if result.recording is not None:
+        result.recording.write_csv(folder / "timeseries.csv")
+        result.recording.save(folder / _RECORDING_FILE)
+
+
+def load_result(path: str | os.PathLike[str]) -> Result:
+    """Reads a results folder, or just its `result.json`."""
+    path = Path(path)
+    file = path / RESULT_FILE if path.is_dir() else path
+    try:
+        data = json.loads(file.read_bytes())
+        if not isinstance(data, dict) or data.get("format") != FORMAT:
+            raise InputError(f"{file}: not the results of a run")
+        if data["version"] > FORMAT_VERSION:
+            raise InputError(f"{file}: written by a newer wplnc-sim; upgrade to read it")
+        file = path / _RECORDING_FILE
+        return Result(data, Recording.load(file) if file.is_file() else None)
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror}") from None
+    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
+        raise InputError(f"{file}: damaged ({error})") from None

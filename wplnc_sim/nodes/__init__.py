@@ -1,0 +1,5 @@
+"""Behaviours as SimPy processes, and the node that they act through."""
+
+from wplnc_sim.nodes import ends, relay
+
+__all__ = ["ends", "relay"]

@@ -1,0 +1,55 @@
+"""Where a model-based detector's channel comes from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.engine.link import Link
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.phy.pilots import NOISE_FLOOR, GainEstimator, separable
+
+
+class TrueChannel:
+    """`csi: perfect`: the gains of the links, symbol by symbol, and the noise level."""
+
+    def __init__(self, links: Sequence[Link]) -> None:
+        self._links = links
+        self._fixed: Channel | None = None
+        if all(link.fading is None for link in links):
+            self._fixed = self.over(0, 1, 0)
+
+    def over(self, start: int, count: int, skip: int) -> Channel:
+        """For the window that was received, less its first `skip` symbols."""
+        if self._fixed is not None:
+            return self._fixed
+        rows = [link.gains(start, count) for link in self._links]
+        rows = [row[skip:] if len(row) > 1 else row for row in rows]
+        return Channel(np.array(np.broadcast_arrays(*rows)), 1.0)
+
+
+class PilotPattern:
+    """`csi: pilots`: least squares on one frame's pilots, with no memory of earlier frames."""
+
+    def __init__(self, alphabet: Alphabet, symbols: Sequence[Symbols]) -> None:
+        self.pairs = alphabet.pairs(symbols)
+        self.pairs.flags.writeable = False
+        self._points = alphabet.points
+        sent = alphabet.points[:, self.pairs]
+        self._estimator = GainEstimator(sent) if separable(sent) else None
+
+    def estimate(self, pilots: Samples, payload: Samples) -> Channel:
+        if self._estimator is None:
+            raise ValueError("the pilots cannot tell these senders apart; use csi: perfect")
+        gains = self._estimator.gains(pilots)
+        if self._estimator.spare_samples:
+            noise = self._estimator.noise(pilots, gains)
+        else:
+            noise = _nearest_centre_noise(payload[:256], gains @ self._points)
+        floor = NOISE_FLOOR * (1 + float(np.vdot(gains, gains).real))
+        return Channel(gains.reshape(-1, 1), max(noise, floor))
+
+
+def _nearest_centre_noise(samples: Samples, centres: Array) -> float:
+    return float(np.mean(np.abs(samples[:, None] - centres).min(axis=1) ** 2))

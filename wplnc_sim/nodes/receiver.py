@@ -1,0 +1,172 @@
+"""Turns what a radio hears into symbols, with one active detector and any compared ones."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
+from wplnc_sim.detectors.learned import LearnedDetector, Training
+from wplnc_sim.detectors.trainer import Trainer
+from wplnc_sim.engine.link import Link
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
+from wplnc_sim.nodes.world import World
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.pilots import known_symbols
+from wplnc_sim.registry import Spec
+from wplnc_sim.seeds import Seeds
+
+
+def checked_symbols(symbols: Any, count: int, size: int, who: str) -> Symbols:
+    """Symbols from users' code, as uint8."""
+    array = np.asarray(symbols)
+    if array.shape != (count,) or array.dtype.kind not in "iub":
+        raise ValueError(f"{who} must be {count} integers, not {array.dtype} of {array.shape}")
+    if array.max() >= size or (array.dtype.kind == "i" and array.min() < 0):
+        raise ValueError(f"{who} must lie between 0 and {size - 1}")
+    return np.ascontiguousarray(array, np.uint8)
+
+
+class Seat:
+    """One detector at a receiver. `name` is None for the active one."""
+
+    def __init__(self, name: str | None, spec: Any, alphabet: Alphabet, seeds: Seeds, csi: str):
+        self.name, self.spec = name, spec
+        self.detector: Detector = spec.build(DetectorSetup(alphabet, seeds.rng("detector")))
+        self.trainer: Trainer | None = None
+        self.csi = None
+        if isinstance(self.detector, LearnedDetector):
+            setup = DetectorSetup(alphabet, seeds.rng("trainer"))
+            self.trainer = Trainer(self.detector, spec, setup)
+        else:
+            self.csi = spec.csi or csi
+        self.block: Block
+        """The frame that it was last shown."""
+        self.retrained = False
+        self.loss = math.nan
+
+
+class Receiver:
+    """Detects frames from `senders`: their symbols if there is one, their labels if two."""
+
+    def __init__(
+        self,
+        world: World,
+        node: str,
+        senders: Sequence[str],
+        links: Sequence[Link],
+        alphabet: Alphabet,
+        specs: Mapping[str | None, Spec],
+        scored: bool,
+    ) -> None:
+        self.node, self.senders, self.alphabet = node, tuple(senders), alphabet
+        self._world, self._format, self.scored = world, world.frame_format, scored
+        # Every seat gets the same seed: a comparison then shows the settings, not the luck.
+        seeds = world.seeds.child("receiver", node, *senders)
+        self.seats = [Seat(name, spec, alphabet, seeds, world.csi) for name, spec in specs.items()]
+        self._truth = TrueChannel(links)
+        self._patterns: dict[tuple[int, ...], PilotPattern] = {}
+        self._shown: Reception | None = None
+
+    def detect(self, heard: Reception) -> Symbols:
+        """The active detector's decisions on the payload. Learned detectors learn from it first."""
+        is_new = heard is not self._shown
+        if is_new:
+            self._show(heard)
+        decided = self._decide(self.seats[0])
+        if is_new and self.scored:
+            self._score(heard, decided)
+        return decided
+
+    def llrs(self, heard: Reception) -> Array:
+        """(symbols, bits): ln P(0)/P(1) for each bit of each decision."""
+        active = self._active_on(heard)
+        return active.detector.llrs(active.block)
+
+    def pair_log_probs(self, heard: Reception) -> Array:
+        """(symbols, pairs): ln P(pair) for each symbol of the payload."""
+        active = self._active_on(heard)
+        return active.detector.pair_log_probs(active.block)
+
+    def train(self, heard: Reception) -> None:
+        """Teaches the learned detectors from the training symbols."""
+        rows = known_symbols(self._format.constellation, len(heard.samples))
+        pairs = self.alphabet.pairs(list(rows[: len(self.senders)]))
+        for seat in self.seats:
+            if seat.trainer is not None:
+                training = seat.trainer.train(heard.samples, pairs, max(self._format.length, 16))
+                self._put_to_use(seat, training)
+
+    def _active_on(self, heard: Reception) -> Seat:
+        if heard is not self._shown:
+            self.detect(heard)
+        return self.seats[0]
+
+    def _show(self, heard: Reception) -> None:
+        self._shown = heard
+        samples, skip, length = heard.samples, self._format.pilots, self._format.length
+        if len(samples) < length:
+            raise ValueError(f"a frame has {length} symbols, but only {len(samples)} were heard")
+        pattern = self._pattern(heard)
+        for seat in self.seats:
+            # A detector that scribbles on its input must not spoil it for the next.
+            own = samples.copy() if len(self.seats) > 1 else samples
+            pilots, payload = own[:skip], own[skip:length]
+            if seat.trainer is not None:
+                seat.block = Block(payload, pilots, pattern.pairs, None)
+                before = seat.trainer.retrainings
+                self._put_to_use(seat, seat.trainer.update(seat.block))
+                seat.retrained = seat.trainer.retrainings > before
+            elif seat.csi == "perfect":
+                channel = self._truth.over(heard.start, length, skip)
+                seat.block = Block(payload, pilots, pattern.pairs, channel)
+            else:
+                channel = pattern.estimate(pilots, payload)
+                seat.block = Block(payload, pilots, pattern.pairs, channel)
+
+    def _pattern(self, heard: Reception) -> PilotPattern:
+        headers = heard.headers
+        rows = tuple(
+            [headers[s].pilot_row if s in headers else k for k, s in enumerate(self.senders)]
+        )
+        if rows not in self._patterns:
+            symbols = [self._format.pilot_symbols[row] for row in rows]
+            self._patterns[rows] = PilotPattern(self.alphabet, symbols)
+        return self._patterns[rows]
+
+    def _put_to_use(self, seat: Seat, training: Training | None) -> None:
+        seat.loss = math.nan if training is None or training.loss is None else training.loss
+        if training is None:
+            return
+        assert isinstance(seat.detector, LearnedDetector)
+        seat.detector.activate()
+        if self._world.trace.sinks:
+            now = self._world.env.now
+            details = {"compared": seat.name, **training._asdict()}
+            self._world.trace.emit("train", self.node, now, now, **details)
+
+    def _decide(self, seat: Seat) -> Symbols:
+        decided = seat.detector.detect(seat.block)
+        count, size = self._format.payload_symbols, self.alphabet.label_count
+        return checked_symbols(decided, count, size, "a detector's decisions")
+
+    def _score(self, heard: Reception, decided: Symbols) -> None:
+        world, hnc = self._world, self.alphabet.hnc
+        sent = []
+        for sender in self.senders:
+            if (symbols := world.scorer.sent_by(sender, heard.start)) is None:
+                return
+            sent.append(symbols)
+        truth = hnc.combine(*sent) if hnc else sent[0]
+        exchange = world.schedule.exchange_at(heard.start)
+        for seat in self.seats:
+            errors = self._format.count_errors(
+                truth, decided if seat.name is None else self._decide(seat)
+            )
+            log = world.detector_score(self.node, seat.name).log
+            log.append(exchange, *errors, seat.retrained, seat.loss)
+        for watcher in world.watchers:
+            watcher(self, heard, truth)

@@ -1,0 +1,123 @@
+"""The one party that knows what was sent. Nodes report to it, and it tells them nothing back."""
+
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from wplnc_sim.arrays import Symbols
+from wplnc_sim.engine.signals import FrameId
+from wplnc_sim.nodes.scores import FrameScore, Metric
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.schemes.schedule import Flow, Schedule
+from wplnc_sim.seeds import Seeds
+
+# A frame is lost once this many later ones of its flow have been sent.
+FRAMES_IN_FLIGHT = 64
+# Rows reach the total in bulk and by flow, so flows must not drift further apart than this.
+_EXCHANGES_PER_FLUSH = 240
+
+
+class Frame(NamedTuple):
+    id: FrameId
+    symbols: Symbols
+
+
+class _FlowState:
+    def __init__(self, flow: Flow, seeds: Seeds, total: FrameScore) -> None:
+        self.rng = seeds.rng("payload", *flow)
+        self.score = FrameScore(total)
+        self.issued = 0
+        self.payloads: dict[int, Symbols] = {}
+        self.in_flight: dict[int, int] = {}
+        """When each frame that has not arrived was taken."""
+
+
+class Scorer:
+    def __init__(
+        self,
+        flows: Sequence[Flow],
+        frames: int,
+        frame_format: FrameFormat,
+        schedule: Schedule,
+        seeds: Seeds,
+    ) -> None:
+        self._frames, self._format, self._schedule = frames, frame_format, schedule
+        self.total = FrameScore()
+        self._flows: dict[tuple[str, str], _FlowState] = {
+            flow: _FlowState(flow, seeds, self.total) for flow in flows
+        }
+        self.flows = {flow: self._flows[flow].score for flow in flows}
+        self.overheard: dict[tuple[str, str], FrameScore] = defaultdict(FrameScore)
+        self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)
+        self.unsent = frames * len(flows)
+        self.unsettled = self.unsent
+        self.last_issue = self.last_delivery = schedule.origin
+        self._on_air: dict[str, deque[tuple[int, Symbols]]] = defaultdict(lambda: deque(maxlen=4))
+        self._next_flush = _EXCHANGES_PER_FLUSH
+
+    def issue(self, flow: tuple[str, str], now: int) -> Frame | None:
+        state = self._flows.get(flow)
+        if state is None:
+            raise ValueError(f"the scenario has no flow from {flow[0]!r} to {flow[1]!r}")
+        number = state.issued
+        if number == self._frames:
+            return None
+        if state.payloads.pop(number - FRAMES_IN_FLIGHT, None) is not None:
+            self._lose(state, number - FRAMES_IN_FLIGHT)
+        state.payloads[number] = payload = self._format.random_payload(state.rng)
+        state.in_flight[number] = self.last_issue = now
+        state.issued += 1
+        self.unsent -= 1
+        return Frame(FrameId(*flow, number), payload.copy())
+
+    def deliver(self, frame: FrameId, symbols: Symbols, now: int) -> None:
+        """Only a frame's first arrival counts."""
+        state = self._flows[frame[:2]]
+        taken = state.in_flight.pop(frame.number, None)
+        if taken is None:
+            return
+        exchange = self._schedule.exchange_at(taken)
+        if exchange >= self._next_flush:
+            self._next_flush = exchange + _EXCHANGES_PER_FLUSH
+            self._flush()
+        errors = self._format.count_errors(state.payloads[frame.number], symbols)[1]
+        state.score.log.append(exchange, errors, self._format.payload_bits, now - taken)
+        self.unsettled -= 1
+        self.last_delivery = now
+
+    def overhear(self, key: tuple[str, str], frame: FrameId, symbols: Symbols, now: int) -> None:
+        payload = self._flows[frame[:2]].payloads.get(frame.number)
+        if payload is not None:
+            errors = self._format.count_errors(payload, symbols)[1]
+            exchange = self._schedule.exchange_at(now - 1)
+            self.overheard[key].log.append(exchange, errors, self._format.payload_bits, 0)
+
+    def unfinished_sources(self) -> list[str]:
+        return [flow[0] for flow, state in self._flows.items() if state.issued < self._frames]
+
+    def note_sent(self, sender: str, start: int, symbols: Symbols) -> None:
+        self._on_air[sender].append((start, symbols))
+
+    def sent_by(self, sender: str, start: int) -> Symbols | None:
+        """The payload symbols that `sender` put on the air from `start`, if it did."""
+        for begun, symbols in reversed(self._on_air[sender]):
+            if begun == start:
+                return symbols
+        return None
+
+    def close(self, count_in_flight_as_lost: bool) -> None:
+        if count_in_flight_as_lost:
+            for state in self._flows.values():
+                for number in list(state.in_flight):
+                    self._lose(state, number)
+        self._flush()
+
+    def _lose(self, state: _FlowState, number: int) -> None:
+        taken = state.in_flight.pop(number, None)
+        if taken is not None:
+            state.score.log.append(self._schedule.exchange_at(taken), 0, 0, 0)
+            self.unsettled -= 1
+
+    def _flush(self) -> None:
+        for score in (*self.flows.values(), *self.overheard.values()):
+            score.log.flush()

@@ -1,0 +1,38 @@
+"""What all the nodes of one run share. Behaviours reach it only through their `Node`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from wplnc_sim.engine.trace import Trace
+from wplnc_sim.nodes.scorer import Scorer
+from wplnc_sim.nodes.scores import DetectorScore
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.phy.hnc import HncMap
+from wplnc_sim.schemes.schedule import Schedule
+from wplnc_sim.seeds import Seeds
+
+
+@dataclass
+class World:
+    env: Any
+    """A `simpy.Environment` whose clock holds only integers."""
+    seeds: Seeds
+    symbol_rate: float
+    csi: str
+    frame_format: FrameFormat
+    schedule: Schedule
+    scorer: Scorer
+    default_map: HncMap
+    relay_maps: dict[str, HncMap]
+    trace: Trace = field(default_factory=Trace)
+    watchers: list[Callable[..., None]] = field(default_factory=list)
+    """Each is called with the receiver, reception and true labels of every scored frame."""
+    detector_scores: dict[tuple[str, str | None], DetectorScore] = field(default_factory=dict)
+
+    def detector_score(self, relay: str, compared: str | None) -> DetectorScore:
+        key = relay, compared
+        if key not in self.detector_scores:
+            sizes = self.frame_format.payload_symbols, self.frame_format.payload_bits
+            self.detector_scores[key] = DetectorScore(*sizes)
+        return self.detector_scores[key]

@@ -1,0 +1,70 @@
+"""Figures of a relay's decision regions, with the received samples on top."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.colors import to_rgb
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from wplnc_sim.arrays import Array
+from wplnc_sim.experiment.recorder import STILLS
+from wplnc_sim.experiment.recording import Snapshot
+from wplnc_sim.report.style import COLOURS, new_figure, plain
+
+_MOST_COLUMNS = 6
+
+
+def palette(snapshots: Sequence[Snapshot]) -> Array:
+    count = 1 + max(int(max(each.regions.max(), each.labels.max())) for each in snapshots)
+    if count <= len(COLOURS):
+        return np.array([to_rgb(colour) for colour in COLOURS[:count]])
+    return np.asarray(mpl.colormaps["viridis"](np.linspace(0, 1, count))[:, :3])
+
+
+def tinted(colours: Array) -> Array:
+    return 1 - 0.3 * (1 - colours)
+
+
+def draw_regions(axes: Any, snapshot: Snapshot, column: int, colours: Array) -> None:
+    edges = (-snapshot.extent, snapshot.extent)
+    regions = tinted(colours)[snapshot.regions[column]]
+    axes.imshow(regions, origin="lower", extent=edges * 2, interpolation="none")
+    samples = snapshot.samples
+    axes.scatter(
+        samples.real, samples.imag, 3, colours[snapshot.labels], linewidths=0, rasterized=True
+    )
+    axes.set(xlim=edges, ylim=edges)
+    axes.spines[:].set_visible(True)
+
+
+def regions_figure(snapshots: Sequence[Snapshot], colours: Array | None = None) -> Figure:
+    """A row for each of a few moments, and a column for each detector."""
+    colours = palette(snapshots) if colours is None else colours
+    times = np.array([each.time_s for each in snapshots])
+    nearest = np.abs(times - np.linspace(times[0], times[-1], STILLS)[:, None]).argmin(axis=1)
+    shown = [snapshots[index] for index in dict.fromkeys(nearest)]
+    titles = shown[0].titles[:_MOST_COLUMNS]
+    figure = new_figure(max(2.2 * len(titles) + 0.6, 4.5), 2.1 * len(shown) + 0.8)
+    panels = figure.subplots(len(shown), len(titles), squeeze=False, sharey="row")
+    for row, snapshot in zip(panels, shown, strict=True):
+        for column, axes in enumerate(row):
+            draw_regions(axes, snapshot, column, colours)
+        row[0].set_ylabel(f"t = {snapshot.time_s:.3g} s\nQ (noise rms)")
+    for top, bottom, title in zip(panels[0], panels[-1], titles, strict=True):
+        top.set_title(plain(title, 32))
+        bottom.set_xlabel("I (noise rms)")
+    if len(colours) <= len(COLOURS):
+        dots = [Line2D([], [], marker="o", linestyle="", color=colour) for colour in colours]
+        figure.legend(
+            dots,
+            [str(label) for label in range(len(dots))],
+            title="Hierarchical symbol: decided (shading), sent (dots)",
+            loc="outside lower center",
+            ncols=len(dots),
+            columnspacing=1,
+            handletextpad=0,
+        )
+    return figure

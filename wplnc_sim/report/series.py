@@ -1,0 +1,79 @@
+"""Figures of a run over time."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from wplnc_sim.arrays import Array
+from wplnc_sim.experiment.measure import detector_path
+from wplnc_sim.report.style import COLOURS, legend_above, line_style, new_figure, plain
+from wplnc_sim.report.summary import Results, detectors
+
+Series = Mapping[str, Array]
+
+
+def plot_rate(axes: Any, times: Array, rate: Array, trials: Array, index: int, label: str) -> None:
+    """On a log axis. A window with no errors has no place there, so it gets a mark at the foot."""
+    style = line_style(index)
+    positive = np.where(rate > 0, rate, np.nan)
+    axes.plot(times, positive, marker=".", markersize=2, label=f" {plain(label)}", **style)
+    clean = rate == 0
+    axes.plot(times[clean], 0.5 / trials[clean], "v", markersize=2.5, color=style["color"])
+    if clean.any():
+        axes.set_title("\N{BLACK DOWN-POINTING TRIANGLE} no errors", loc="right", fontsize=7)
+    if np.isfinite(rate).any():
+        axes.set_yscale("log")
+
+
+def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
+    """A relay's error rates, relative fading and retrainings; or the BER if there is no relay."""
+    times = series["time_s"]
+    paths = {
+        detector_path(relay, name): (text, fields)
+        for name, text, fields in (detectors(result, relay) if relay else ())
+        if relay and f"{detector_path(relay, name)}.ser" in series
+    }
+    has_fading = f"relays.{relay}.h_magnitude" in series
+    retrains = any(fields["retrainings"] for _, fields in paths.values())
+    heights = [2.6] + [0.9, 0.9] * has_fading + [0.9] * retrains
+    figure = new_figure(7, sum(heights) + 0.7)
+    panels = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+    for index, (path, (text, _)) in enumerate(paths.items()):
+        plot_rate(panels[0], times, series[f"{path}.ser"], series[f"{path}.symbols"], index, text)
+        if series[f"{path}.retrainings"].any():
+            per_frame = series[f"{path}.retrainings"] / _window_lengths(result, series)
+            panels[-1].plot(times, per_frame, drawstyle="steps-mid", **line_style(index))
+            panels[-1].set(ylabel="Retrainings\nper exchange", ylim=(0, 1.1))
+    if paths:
+        panels[0].set_ylabel(f"Symbol error rate at {plain(str(relay), 20)}")
+    else:
+        plot_rate(panels[0], times, series["total.ber"], series["total.bits"], 0, "all flows")
+        panels[0].set_ylabel("Bit error rate")
+    legend_above(panels[0])
+    if has_fading:
+        _plot_fading(panels[1], panels[2], series, f"relays.{relay}")
+    for panel in panels:
+        panel.grid(True)
+    panels[-1].set_xlabel("Time (s)")
+    figure.align_ylabels()
+    return figure
+
+
+def _window_lengths(result: Results, series: Series) -> Array:
+    first = series["first_exchange"]
+    width = first[1] if len(first) > 1 else 1
+    left = max(flow["frames"] for flow in result["flows"]) - first
+    return np.asarray(np.where(left > 0, np.minimum(left, width), width))
+
+
+def _plot_fading(magnitude: Any, phase: Any, series: Series, path: str) -> None:
+    times, colour = series["time_s"], COLOURS[6]
+    with np.errstate(divide="ignore"):
+        decibels = 20 * np.log10(series[f"{path}.h_magnitude"])
+    magnitude.plot(times, decibels.round(6), color=colour)
+    low, high = magnitude.get_ylim()
+    magnitude.set(ylabel="Relative\nfading |h| (dB)", ylim=(min(low, -3), max(high, 3)))
+    phase.plot(times, series[f"{path}.h_phase_deg"], ".", markersize=2.5, color=colour)
+    phase.set(ylabel="Phase of h\n(degrees)", ylim=(-190, 190), yticks=[-180, 0, 180])

@@ -1,0 +1,70 @@
+"""What all figures share. They are built without pyplot, so they need no display."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+
+# Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
+COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#F0E442"]
+DASHES = ["-", "--", "-.", ":"]
+MARKERS = "os^Dv<>P"
+# The default font has no Chinese, Japanese or Korean.
+_FALLBACK_FONTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
+    "WenQuanYi Zen Hei",
+    "Droid Sans Fallback",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "Hiragino Sans GB",
+    "Arial Unicode MS",
+)
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """Build and save figures inside this."""
+    installed = {font.name for font in fontManager.ttflist}
+    settings: Any = {
+        "font.family": ["DejaVu Sans", *(f for f in _FALLBACK_FONTS if f in installed)],
+        "font.size": 9,
+        "text.usetex": False,
+        "axes.titlesize": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "grid.alpha": 0.3,
+        "lines.linewidth": 1.2,
+        "legend.frameon": False,
+        "savefig.dpi": 200,
+        "svg.fonttype": "none",
+        "pdf.fonttype": 42,
+    }
+    with mpl.rc_context(settings), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+def new_figure(width: float, height: float) -> Figure:
+    return Figure(figsize=(width, height), layout="constrained")
+
+
+def plain(text: str, longest: int = 60) -> str:
+    """A user's text, kept from being typeset as mathematics or from crowding out the figure."""
+    text = text if len(text) <= longest else text[: longest - 3] + "..."
+    return "".join(c if c.isprintable() else " " for c in text).replace("$", r"\$")
+
+
+def line_style(index: int) -> dict[str, Any]:
+    """Differs in dashes too, for print in black and white."""
+    return {"color": COLOURS[index % len(COLOURS)], "linestyle": DASHES[index % len(DASHES)]}
+
+
+def legend_above(axes: Any, columns: int = 2) -> None:
+    """With a space before each label, because one that starts with `_` would be dropped."""
+    handles = [artist for artist in axes.get_children() if str(artist.get_label()).startswith(" ")]
+    axes.legend(handles=handles, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)

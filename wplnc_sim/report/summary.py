@@ -1,0 +1,102 @@
+"""A run's results as tables of plain text, for the terminal and the report alike."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+Results = Mapping[str, Any]
+
+
+class Table(NamedTuple):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def number(value: float | None) -> str:
+    if value is None:
+        return "n/a"
+    return f"{value:.3g}" if value == 0 or value >= 0.01 else f"{value:.2e}"
+
+
+def rate(fields: Results, name: str) -> list[str]:
+    interval = fields[f"{name}_ci"]
+    return [number(fields[name]), " to ".join(map(number, interval)) if interval else "n/a"]
+
+
+def detectors(result: Results, relay: str) -> Iterator[tuple[str | None, str, Results]]:
+    """For each of a relay's detectors: its name if compared, a description, and its results."""
+    spec, fields = result["scenario"]["nodes"][relay], result["relays"][relay]
+    yield None, f"in use: {_described(spec['detector'])}", fields
+    for name, compared in fields["compare"].items():
+        yield name, f"{name}: {_described(spec['compare'][name])}", compared
+
+
+def _described(detector: Results) -> str:
+    if "retrain" in detector:
+        return f"{detector['type']}, retrain {detector['retrain']['type']}"
+    return f"{detector['type']}, csi {detector['csi']}"
+
+
+def headline(result: Results) -> str:
+    scenario = result["scenario"]
+    modulation = scenario["modulation"]
+    modulation = modulation.upper() if isinstance(modulation, str) else f"{len(modulation)} points"
+    snrs = sorted({link["snr_db"] for link in scenario["links"]})
+    snr = f"{snrs[0]:g}" + (f" to {snrs[-1]:g}" if snrs[1:] else "")
+    return (
+        f"{modulation} at {snr} dB, {scenario['frame']['payload_bits']}-bit frames, "
+        f"seed {result['seed']}, {result['duration_s']:.4g} s simulated"
+    )
+
+
+def tables(result: Results) -> list[Table]:
+    flows = [(f"{flow['from']} -> {flow['to']}", flow) for flow in result["flows"]]
+    flows.append(("total", result["total"]))
+    found = [_bit_table("Bits, end to end", "flow", flows), _frame_table(flows)]
+    for relay in result["relays"]:
+        rows = [
+            [text, f"{each['symbol_errors']:,}", *rate(each, "ser"), f"{each['retrainings']:,}"]
+            for _, text, each in detectors(result, relay)
+        ]
+        title = f"Relay {relay}, {result['relays'][relay]['symbols']:,} symbols"
+        found.append(Table(title, ["detector", "errors", "SER", "95% interval", "retrained"], rows))
+    nodes = result["nodes"].items()
+    if scores := [(f"{n}: {k}", v) for n, node in nodes for k, v in node["scores"].items()]:
+        found.append(_bit_table("Scored by nodes", "score", scores))
+    if metrics := [(f"{n}: {k}", v) for n, node in nodes for k, v in node["metrics"].items()]:
+        columns = ["count", "sum", "mean", "min", "max"]
+        rows = [[name, *(f"{metric[key]:.6g}" for key in columns)] for name, metric in metrics]
+        found.append(Table("Recorded by nodes", ["metric", *columns], rows))
+    return found
+
+
+def _bit_table(title: str, heading: str, entries: list[tuple[str, Results]]) -> Table:
+    rows = [
+        [name, f"{each['bits']:,}", f"{each['bit_errors']:,}", *rate(each, "ber")]
+        for name, each in entries
+    ]
+    return Table(title, [heading, "bits", "errors", "BER", "95% interval"], rows)
+
+
+def _frame_table(flows: list[tuple[str, Results]]) -> Table:
+    rows = [
+        [name, f"{f['frames']:,}", f"{f['frames_lost']:,}", *rate(f, "fer"), number(f["goodput"])]
+        for name, f in flows
+    ]
+    return Table("Frames", ["flow", "frames", "lost", "FER", "95% interval", "goodput"], rows)
+
+
+def notes(result: Results) -> list[str]:
+    found = ["Goodput is in bits a symbol time."]
+    if result["perfect_csi"]:
+        found.append(f"Given the true channel: {', '.join(result['perfect_csi'])}.")
+    rates = [(result["total"], "ber")]
+    rates += [(each, "ser") for r in result["relays"] for _, _, each in detectors(result, r)]
+    if any(fields[name] is not None and not fields[f"{name}_ci"] for fields, name in rates):
+        found.append(
+            "An interval is n/a where the run holds too few independent stretches: few frames, "
+            "slow fading, or a detector trained only once."
+        )
+    if result["partial"]:
+        found.append("PARTIAL: the run was interrupted; these are the counts up to then.")
+    return found

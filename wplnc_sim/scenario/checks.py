@@ -1,0 +1,132 @@
+"""Fills in the defaults that depend on other keys, and refuses what cannot run."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
+from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
+from wplnc_sim.nodes.specs import RelaySpec
+from wplnc_sim.phy.constellation import Constellation
+from wplnc_sim.phy.hnc import default_hnc
+from wplnc_sim.phy.pilots import known_symbols, separable
+from wplnc_sim.registry import Spec
+from wplnc_sim.scenario.model import Ends, Scenario
+from wplnc_sim.scenario.plan import plan, relays_of
+
+DEFAULT_TRAINING_SYMBOLS = 2048
+
+
+def complete(scenario: Scenario) -> Scenario:
+    """The scenario with every default filled in, once it is known to be able to run."""
+    _check_ends(scenario, scenario.links, "links")
+    _check_ends(scenario, scenario.flows, "flows")
+    _check_roles(scenario)
+    scenario = _fill_defaults(scenario)
+    _check_receivers(scenario)
+    return scenario
+
+
+def _check_ends(scenario: Scenario, entries: Sequence[Ends], key: str) -> None:
+    if not entries:
+        raise BadValueError("needs at least one entry, such as '- between: [A, B]'", key)
+    seen: dict[tuple[str, str], int] = {}
+    for index, entry in enumerate(entries):
+        first, second = entry.directions[0]
+        places: list[KeyPath] = [("between", 0), ("between", 1)]
+        for name, place in zip(
+            (first, second), places if entry.between else [("from",), ("to",)], strict=True
+        ):
+            if name not in scenario.nodes:
+                message = f"unknown node {quoted(name)}; {suggestion(name, scenario.nodes)}"
+                raise BadValueError(message, key, index, *place)
+        if first == second:
+            raise BadValueError(f"joins {quoted(first)} to itself", key, index)
+        for direction in entry.directions:
+            if seen.setdefault(direction, index) != index:
+                ends = f"{quoted(first)} and {quoted(second)}"
+                raise BadValueError(f"joins {ends} twice: see {key}.{seen[direction]}", key, index)
+
+
+def _check_roles(scenario: Scenario) -> None:
+    for index, flow in enumerate(scenario.flows):
+        for source, destination in flow.directions:
+            if scenario.nodes[source].type_name == "sink":
+                message = f"{quoted(source)} is a sink, which only receives; make it a source"
+                raise BadValueError(message, "flows", index)
+            for end in (source, destination):
+                if isinstance(scenario.nodes[end], RelaySpec):
+                    message = f"{quoted(end)} is a relay; a flow joins sources and sinks"
+                    raise BadValueError(message, "flows", index)
+
+
+def _fill_defaults(scenario: Scenario) -> Scenario:
+    def with_csi(spec: Spec) -> Spec:
+        return _filled(spec, csi=scenario.csi) if isinstance(spec, ModelBasedSpec) else spec
+
+    relays = {
+        name: _filled(relay, hnc=default_hnc(scenario.modulation)).model_copy(
+            update={
+                "detector": with_csi(relay.detector),
+                "compare": {label: with_csi(spec) for label, spec in relay.compare.items()},
+            }
+        )
+        for name, relay in relays_of(scenario).items()
+    }
+    learns = any(isinstance(relay.detector, LearnedSpec) for relay in relays.values())
+    links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
+    scenario = scenario.model_copy(update={"nodes": scenario.nodes | relays, "links": links})
+    filled: Scenario = _filled(scenario, training_symbols=DEFAULT_TRAINING_SYMBOLS * learns)
+    return filled
+
+
+def _filled(params: Any, **defaults: Any) -> Any:
+    unset = {key: value for key, value in defaults.items() if getattr(params, key) is None}
+    return params.model_copy(update=unset)
+
+
+def _check_receivers(scenario: Scenario) -> None:
+    _, _, frame_format, schedule = plan(scenario)
+    points, relays = frame_format.constellation, relays_of(scenario)
+    receivers = {(node, len(hop.senders)) for hop in schedule.hops for node in hop.receivers}
+    for node, senders in sorted(receivers):
+        fewest = _fewest_known_symbols(points, senders)
+        for path, spec in _detectors(node, relays.get(node)):
+            if isinstance(spec, LearnedSpec):
+                _check_learner(scenario, spec, fewest, path)
+            elif getattr(spec, "csi", scenario.csi) == "pilots" and scenario.frame.pilots < fewest:
+                purpose = "tell its two senders apart" if senders > 1 else "estimate its channel"
+                raise BadValueError(
+                    f"{quoted(node)} needs at least {fewest} to {purpose}; raise frame.pilots "
+                    "or use csi: perfect",
+                    "frame",
+                    "pilots",
+                )
+
+
+def _detectors(node: str, relay: RelaySpec | None) -> Iterator[tuple[KeyPath, Spec | None]]:
+    yield ("nodes", node, "detector"), relay.detector if relay else None
+    for name, spec in relay.compare.items() if relay else ():
+        yield ("nodes", node, "compare", name), spec
+
+
+def _fewest_known_symbols(points: Constellation, senders: int) -> int:
+    sent = points.points[known_symbols(points, points.size**2)[:senders]]
+    return next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
+
+
+def _check_learner(scenario: Scenario, spec: LearnedSpec, fewest: int, path: KeyPath) -> None:
+    training, pilots = scenario.training_symbols or 0, scenario.frame.pilots
+    retrains = type(spec.retrain).factory.retrains
+    if training < fewest and (training or not retrains or pilots < fewest):
+        other = f", or frame.pilots to at least {fewest}" if retrains and not training else ""
+        raise BadValueError(
+            "this learned detector has nothing to learn from; set training_symbols, "
+            f"to {DEFAULT_TRAINING_SYMBOLS} say{other}",
+            *path,
+        )
+    if getattr(spec.retrain, "data", "replay") == "pilots" and pilots < fewest:
+        raise BadValueError(
+            f"has nothing to retrain on; set frame.pilots to at least {fewest}, or data: replay",
+            *path,
+            "retrain",
+        )

@@ -1,0 +1,143 @@
+"""Loads a scenario, and says where it is wrong if it is."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from wplnc_sim.errors import BadValueError, InputError, KeyPath, suggestion
+from wplnc_sim.scalars import spelling
+from wplnc_sim.scenario import overrides
+from wplnc_sim.scenario.checks import complete
+from wplnc_sim.scenario.document import MAX_BYTES, DocumentError, Section, lines_of, parse
+from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.scenario.refusals import first_refusal
+from wplnc_sim.scenario.shipped import shipped_topologies
+
+ScenarioLike = Scenario | Mapping[str, Any] | str | PathLike[str]
+
+
+@dataclass(frozen=True)
+class _Source:
+    label: str
+    folder: Path
+    document: Any
+    written: dict[str, Any] = field(default_factory=dict)
+    assigned: dict[KeyPath, str] = field(default_factory=dict)
+    """The keys that were set from outside the file, each as it was typed."""
+
+    def refuse(self, error: BadValueError) -> InputError:
+        dotted = ".".join(str(part)[:60] for part in error.path)
+        spelt = [spelling(str(part)) for part in error.path]
+        for path, key in reversed(self.assigned.items()):
+            theirs = [spelling(str(part)) for part in path]
+            if spelt[: len(path)] == theirs or (spelt and spelt == theirs[: len(spelt)]):
+                return InputError(f"{self.label}, with {key} set: {dotted}: {error}")
+        lines = lines_of(self.document, error.path)
+        also = (
+            f", on lines {lines[0]} and {lines[1]}" if "twice" in str(error) and lines[1:] else ""
+        )
+        place = f"{self.label}:{lines[-1]}" if lines else self.label
+        return InputError(": ".join(filter(None, [place, dotted, f"{error}{also}"])))
+
+    def validate(self, data: Any, folder: Path) -> Scenario:
+        try:
+            return Scenario.model_validate(data, context={"folder": folder})
+        except ValidationError as error:
+            raise self.refuse(first_refusal(error)) from None
+
+
+def load(
+    scenario: ScenarioLike, set: Mapping[str, Any] | None = None, seed: int | str | None = None
+) -> Scenario:
+    """Validates a file, a shipped topology's name, a mapping or a loaded scenario.
+
+    `set` maps dotted keys to new values. Bad input raises `InputError`.
+    """
+    values = {**(set or {}), **({} if seed is None else {"seed": seed})}
+    if isinstance(scenario, Scenario) and scenario._source and not values:
+        return scenario
+    source = _open(scenario)
+    written, assigned = overrides.as_written(source.written), dict(source.assigned)
+    for key in overrides.in_order(list(values)):
+        try:
+            assigned[overrides.assign(written, key, values[key])] = key
+        except BadValueError as error:
+            raise InputError(f"{source.label}: cannot set {key}: {error}") from None
+    source = replace(source, assigned=assigned)
+    # The file's own paths are absolute by now; those from outside it start where the user is.
+    given = source.validate(written, Path())
+    try:
+        _refuse_idle_keys(given, assigned)
+        loaded = complete(given)
+    except BadValueError as error:
+        raise source.refuse(error) from None
+    loaded._source = replace(source, written=overrides.as_written(given))
+    return loaded
+
+
+def _refuse_idle_keys(given: Scenario, assigned: Mapping[KeyPath, str]) -> None:
+    is_set = any(spelling(str(path[0])) == "snrdb" for path in assigned)
+    if is_set and all(link.snr_db is not None for link in given.links):
+        raise BadValueError(
+            "would affect nothing, because every link has its own; set links.N.snr_db", "snr_db"
+        )
+
+
+def _open(scenario: ScenarioLike) -> _Source:
+    if isinstance(scenario, Scenario):
+        return scenario._source or _Source("scenario", Path(), None, overrides.as_written(scenario))
+    if isinstance(scenario, Mapping):
+        source, data, name = _Source("scenario", Path(), None), scenario, ""
+    else:
+        path = _find(Path(scenario))
+        source = _Source(str(scenario), path.parent, _read(path, str(scenario)))
+        data, name = _without_anchor_holders(source.document), path.stem
+    written = overrides.as_written(source.validate(data, source.folder))
+    return replace(source, written={"name": name} | written)
+
+
+def _find(path: Path) -> Path:
+    shipped = shipped_topologies()
+    name = str(path).removesuffix(".yaml")
+    try:
+        # A results folder is often named after the topology that filled it.
+        if name in shipped and not path.is_file():
+            return shipped[name]
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder; name a scenario file")
+        if not path.exists():
+            hint = f", nor a shipped topology; {suggestion(name, shipped)}"
+            raise InputError(f"{path}: no such file{hint if path.name == name else ''}")
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    return path
+
+
+def _read(path: Path, label: str) -> Any:
+    try:
+        with path.open("rb") as file:
+            document = parse(file.read(MAX_BYTES + 1))
+    except OSError as error:
+        raise InputError(f"{label}: {error.strerror}") from None
+    except DocumentError as error:
+        raise InputError(f"{label}{f':{error.line}' if error.line else ''}: {error}") from None
+    if document is None:
+        raise InputError(f"{label}: the file is empty; a scenario needs nodes, links and flows")
+    return document
+
+
+def _without_anchor_holders(document: Any) -> Any:
+    """Leaves out keys such as `defaults:`, which are there only to hold an anchor."""
+    if not isinstance(document, Section):
+        return document
+    known = [spelling(key) for key in Scenario.file_keys()]
+    return {
+        key: value
+        for key, value in document.items()
+        if key not in document.anchor_holders or get_close_matches(spelling(key), known, 1, 0.9)
+    }

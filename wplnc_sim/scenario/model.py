@@ -1,0 +1,131 @@
+"""The scenario format."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PrivateAttr, field_validator, model_serializer, model_validator
+
+from wplnc_sim.errors import BadValueError
+from wplnc_sim.nodes.specs import BehaviourSpec
+from wplnc_sim.params import Params, about
+from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.phy.fading import FadingSpec
+from wplnc_sim.scalars import read_complex
+
+MAX_NODES = 1000
+MAX_LINKS = 20_000
+MAX_FLOWS = 1000
+MAX_PAYLOAD_BITS = 2**21
+
+Name = Annotated[str, Field(min_length=1, max_length=200)]
+Decibels = Annotated[float, Field(ge=-300, le=300)]
+
+
+class Frame(Params):
+    """A frame is its pilots, then its payload."""
+
+    payload_bits: Annotated[int, about("Random bits", ge=1, le=MAX_PAYLOAD_BITS)] = 1024
+    pilots: Annotated[int, about("Known symbols", ge=0, le=2**16)] = 32
+    crc: Annotated[Literal["none"], about("Check bits")] = "none"
+
+
+class Gain(Params):
+    """A complex gain. Also written as one number: `0.7`, `-1`, `1j`, `0.5-0.5j`."""
+
+    magnitude: Annotated[float, about("Of the amplitude", ge=0, le=100)] = 1
+    phase_deg: Annotated[float, about("In degrees")] = 0
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if isinstance(value, Mapping | list):
+            return value
+        magnitude, phase = cmath.polar(read_complex(str(value)))
+        return {"magnitude": magnitude, "phase_deg": math.degrees(phase)}
+
+    @property
+    def value(self) -> complex:
+        return cmath.rect(self.magnitude, math.radians(self.phase_deg))
+
+
+class Ends(Params):
+    """Two nodes: `between` for both directions, or `from` and `to` for one."""
+
+    between: Annotated[tuple[str, str] | None, about("Two nodes, in both directions")] = None
+    from_: Annotated[str | None, about("With to: one direction only")] = Field(None, alias="from")
+    to: Annotated[str | None, about("With from: one direction only")] = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        one_way = [self.from_ is not None, self.to is not None]
+        if any(one_way) if self.between else not all(one_way):
+            raise BadValueError("give either 'between: [A, B]', or 'from: A' and 'to: B'")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _used_form(self, dump: Any) -> Any:
+        unused = ("from", "from_", "to") if self.between else ("between",)
+        return {key: value for key, value in dump(self).items() if key not in unused}
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        if self.between:
+            return [self.between, (self.between[1], self.between[0])]
+        return [(str(self.from_), str(self.to))]
+
+
+class Link(Ends):
+    """A receiver hears sqrt(snr) * gain * fading(t) * x(t) over it."""
+
+    snr_db: Annotated[Decibels | None, about("Es/N0 before gain; by default the scenario's")] = None
+    gain: Annotated[Gain, about("Fixed complex gain")] = Field(default={})
+    fading: Annotated[FadingSpec | None, about("How the gain changes with time")] = None
+
+
+class Stop(Params):
+    """When a run ends."""
+
+    frames: Annotated[int, about("Frames in each direction", ge=1, le=10**12)] = 1000
+
+
+class Scenario(Params):
+    """A network, its traffic, and how long to run it."""
+
+    name: Annotated[str, about("For reports; by default the file's", max_length=500)] = ""
+    seed: Annotated[int, about("All randomness comes from it", ge=0, lt=2**128)] = 0
+    scheme: Annotated[Literal["pnc"], about("How opposite flows share a relay")] = "pnc"
+    modulation: Annotated[
+        Literal["bpsk", "qpsk", "8psk", "16qam"] | tuple[complex, ...],
+        about("A name, or a list of complex points in the order of their bits"),
+    ] = "bpsk"
+    snr_db: Annotated[Decibels, about("Es/N0 of every link that gives none")] = 10
+    symbol_rate: Annotated[float, about("Symbols a second", ge=1e-3, le=1e15)] = 1e6
+    csi: Annotated[
+        Literal["pilots", "perfect"], about("What model-based receivers know of the channel")
+    ] = "pilots"
+    training_symbols: Annotated[
+        int | None,
+        about("Sent once at the start: 2048 if an active detector learns, else 0", ge=0, le=10**6),
+    ] = None
+    frame: Annotated[Frame, about("The frame format")] = Field(default={})
+    nodes: Annotated[dict[Name, BehaviourSpec], about("By name", max_length=MAX_NODES)]
+    links: Annotated[tuple[Link, ...], about("Who hears whom", max_length=MAX_LINKS)]
+    flows: Annotated[tuple[Ends, ...], about("Who sends to whom", max_length=MAX_FLOWS)]
+    stop: Annotated[Stop, about("When the run ends")] = Field(default={})
+
+    _source: Any = PrivateAttr(None)
+    """What it was loaded from, before its defaults were filled in."""
+
+    @field_validator("modulation")
+    @classmethod
+    def _usable_points(cls, modulation: Any) -> Any:
+        constellation(modulation)
+        return modulation
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Scenario) and self.to_dict() == other.to_dict()
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that loads as the same scenario."""
+        return self.model_dump(mode="json", by_alias=True)

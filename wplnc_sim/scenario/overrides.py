@@ -1,0 +1,98 @@
+"""Sets dotted keys, as `--set` and sweeps do."""
+
+import copy
+from collections.abc import Mapping
+from typing import Any
+
+from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
+from wplnc_sim.params import Params
+from wplnc_sim.registry import KINDS, Spec
+from wplnc_sim.scalars import spelling
+from wplnc_sim.scenario.model import Gain
+
+
+def as_written(value: Any) -> Any:
+    """Plain data with only the keys that were given, in their documented spelling.
+
+    Each use of a YAML anchor comes out as its own copy.
+    """
+    if isinstance(value, Params):
+        return {
+            key: as_written(item)
+            for key, (name, item) in zip(value.file_keys(), value, strict=True)
+            # A default type is kept, so that its parameters can be set.
+            if name in value.model_fields_set or isinstance(item, Spec)
+        }
+    if isinstance(value, Mapping):
+        return {key: as_written(item) for key, item in value.items()}
+    return [as_written(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def in_order(keys: list[str]) -> list[str]:
+    """Wholes before their parts, and a type before its parameters."""
+    return sorted(keys, key=lambda key: (key.count("."), not is_type_key(key)))
+
+
+def is_type_key(key: str) -> bool:
+    return spelling(key.rpartition(".")[2]) in {kind.tag for kind in KINDS.values()}
+
+
+def assign(data: dict[str, Any], key: str, value: Any) -> KeyPath:
+    """Sets `key` in `data`, and returns the path that it turned out to name."""
+    parts = key.split(".")
+    parent: Any = data
+    path: KeyPath = ()
+    while True:
+        step, parts = _step(parent, parts, path)
+        path += (step,)
+        if not parts:
+            break
+        child = parent[step] if isinstance(parent, list) else parent.get(step)
+        parent[step] = parent = _as_container(child, path)
+    if isinstance(parent, dict) and is_type_key(str(step)):
+        _drop_lacking(parent, str(step), str(value))
+    parent[step] = copy.deepcopy(value)
+    return path
+
+
+def _step(parent: Any, parts: list[str], path: KeyPath) -> tuple[Any, list[str]]:
+    if isinstance(parent, list):
+        if not parts[0].isdecimal() or int(parts[0]) >= len(parent):
+            raise BadValueError(f"{quoted(parts[0])} is not an index from 0 to {len(parent) - 1}")
+        return int(parts[0]), parts[1:]
+    # Users' names may hold dots, so the longest that fits wins.
+    for length in range(len(parts), 0, -1):
+        if (name := ".".join(parts[:length])) in parent:
+            return name, parts[length:]
+    if path == ("nodes",) and len(parts) > 1:
+        raise BadValueError(f"unknown node {quoted(parts[0])}; {suggestion(parts[0], parent)}")
+    if path == ("expect",):
+        last = len(parts) - (len(parts) > 1 and parts[-1] in ("min", "max"))
+        return ".".join(parts[:last]), parts[last:]
+    if path == ("sweep",):
+        return ".".join(parts), []
+    if path[-1:] in (("nodes",), ("compare",)):
+        return parts[0], parts[1:]
+    return next((key for key in parent if spelling(key) == spelling(parts[0])), parts[0]), parts[1:]
+
+
+def _as_container(child: Any, path: KeyPath) -> Any:
+    if isinstance(child, dict | list):
+        return child
+    if child is None:
+        return {}
+    if path[-1] == "gain":
+        return Gain.expand(child)
+    for kind in KINDS.values():
+        if spelling(str(child)) in map(spelling, kind.types):
+            return {kind.tag: child}
+    raise BadValueError(f"{quoted(path[-1])} is a single value, with no keys below it")
+
+
+def _drop_lacking(section: dict[str, Any], tag: str, new_type: str) -> None:
+    wanted = {spelling(str(section.get(tag))), spelling(new_type)}
+    for kind in KINDS.values():
+        if kind.tag == spelling(tag) and wanted <= set(map(spelling, kind.types)):
+            kept = set(map(spelling, kind.find(new_type).file_keys()))
+            for key in [key for key in section if spelling(key) not in kept]:
+                del section[key]

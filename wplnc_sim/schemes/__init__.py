@@ -1,0 +1,1 @@
+"""Who sends in which slot."""

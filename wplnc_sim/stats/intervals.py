@@ -1,0 +1,71 @@
+"""95% intervals for an error rate whose errors come in bursts.
+
+The interval is Clopper and Pearson's, on the number of independent trials that would give the
+variance seen between sampling units. Where each unit is all right or all wrong, it is exact.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array
+
+FEWEST_UNITS = 10
+_TAIL = 0.025
+_NORMAL_QUANTILE = 1.959964
+
+Interval = tuple[float, float]
+
+
+class Moments(NamedTuple):
+    """Sums over independent sampling units, each with some errors in some trials."""
+
+    units: int = 0
+    errors: int = 0
+    trials: int = 0
+    errors_squared: float = 0.0
+    errors_by_trials: float = 0.0
+    trials_squared: float = 0.0
+    most_errors: int = 0
+    chances: float = 0.0
+    """Independent chances for a burst to have shown itself. Bounds a rate of zero."""
+
+    @classmethod
+    def of(cls, errors: Array, trials: Array) -> "Moments":
+        e, t = errors[trials > 0].astype(float), trials[trials > 0].astype(float)
+        squares = (float((a * b).sum()) for a, b in ((e, e), (e, t), (t, t)))
+        sums = (len(e), int(e.sum()), int(t.sum()), *squares, int(e.max(initial=0)), len(e))
+        return cls._make(sums)
+
+    def merge(self, other: "Moments") -> "Moments":
+        sums = Moments._make(mine + theirs for mine, theirs in zip(self, other, strict=True))
+        return sums._replace(most_errors=max(self.most_errors, other.most_errors))
+
+    @property
+    def rate(self) -> float | None:
+        return self.errors / self.trials if self.trials else None
+
+    def interval(self) -> Interval | None:
+        """None if there are too few units to say anything."""
+        from scipy.special import betaincinv, stdtrit
+
+        if self.units < FEWEST_UNITS:
+            return None
+        errors, trials, rate = self.errors, self.trials, self.errors / self.trials
+        if errors in (0, trials):
+            unseen = float(-np.expm1(np.log(_TAIL) / self.chances))
+            return (0.0, unseen) if errors == 0 else (1 - unseen, 1.0)
+        variance = (
+            self.errors_squared - 2 * rate * self.errors_by_trials + rate**2 * self.trials_squared
+        )
+        if self.errors_squared != self.errors_by_trials:
+            # The variance is an estimate too.
+            widening = stdtrit(self.units - 1, 1 - _TAIL) / _NORMAL_QUANTILE
+            variance *= widening**2 * self.units / (self.units - 1)
+        burst = max(variance / (errors * (1 - rate)), 1.0)
+        low = betaincinv(errors / burst, (trials - errors) / burst + 1, _TAIL)
+        # Clopper and Pearson allow for one more error. Allow for one more of the worst bursts.
+        extra = max(burst, self.most_errors - errors / self.units)
+        burst = (errors * burst + extra**2) / (errors + extra)
+        high = betaincinv((errors + extra) / burst, (trials - errors) / burst, 1 - _TAIL)
+        return float(low), float(high)

@@ -1,0 +1,75 @@
+"""Counts by exchange, in memory that does not grow with the run."""
+
+import math
+
+import numpy as np
+
+from wplnc_sim.arrays import Array
+from wplnc_sim.stats.intervals import Moments
+
+# Correlation under Clarke's spectrum dies slowly, so batches are as long as the run allows.
+_MOST_BATCHES = 20
+# A frame may be scored this many exchanges late and still count in its own.
+_OPEN_EXCHANGES = 256
+
+
+class Bins:
+    """Sums of columns over equal spans of exchanges. The span doubles when the bins are full."""
+
+    def __init__(self, columns: int, capacity: int) -> None:
+        self.sums = np.zeros((columns, capacity))
+        self.width = 1
+        self.exchanges = 0
+
+    def add(self, exchanges: Array, columns: Array) -> None:
+        self.exchanges = max(self.exchanges, int(exchanges.max()) + 1)
+        capacity = self.sums.shape[1]
+        while self.exchanges > capacity * self.width:
+            self.widen()
+        for sums, column in zip(self.sums, columns, strict=True):
+            sums += np.bincount(exchanges // self.width, column, capacity)
+
+    def widen(self) -> None:
+        halved = self.sums[:, 0::2] + self.sums[:, 1::2]
+        self.sums = np.hstack([halved, np.zeros_like(halved)])
+        self.width *= 2
+
+    @property
+    def used(self) -> Array:
+        return self.sums[:, : -(-self.exchanges // self.width)]
+
+
+class Tally:
+    """Errors in trials, with the sums that an interval needs."""
+
+    def __init__(self) -> None:
+        self._closed = Moments()
+        self._open = np.zeros((2, 0))
+        self._first_open = 0
+        self._bins = Bins(2, 512)
+
+    def add(self, exchanges: Array, errors: Array, trials: Array) -> None:
+        if not len(exchanges):
+            return
+        self._bins.add(exchanges, np.array([errors, trials]))
+        places = np.maximum(exchanges - self._first_open, 0)
+        size = max(self._open.shape[1], int(places.max()) + 1)
+        sums = np.array([np.bincount(places, column, size) for column in (errors, trials)])
+        sums[:, : self._open.shape[1]] += self._open
+        closing = max(size - _OPEN_EXCHANGES, 0)
+        self._closed = self._closed.merge(Moments.of(*sums[:, :closing]))
+        self._open = sums[:, closing:]
+        self._first_open += closing
+
+    def moments(self, memory: float) -> Moments:
+        """Over single exchanges, or over batches where errors hang together for `memory`."""
+        if memory <= 1:
+            return self._closed.merge(Moments.of(*self._open))
+        bins = self._bins.used
+        if not bins.size:
+            return Moments()
+        span = self._bins.exchanges
+        batches = max(1, min(_MOST_BATCHES, math.floor(span / memory)))
+        cuts = np.arange(batches) * bins.shape[1] // batches
+        moments = Moments.of(*np.add.reduceat(bins, cuts, axis=1))
+        return moments._replace(chances=max(moments.units, span / memory * moments.units / batches))
