@@ -2,6 +2,7 @@
 
 from wplnc_sim import theory
 from wplnc_sim.api import Interrupted, run
+from wplnc_sim.detectors.specs import detector
 from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import load_result
@@ -15,6 +16,7 @@ __all__ = [
     "RunError",
     "Scenario",
     "__version__",
+    "detector",
     "load",
     "load_result",
     "run",

@@ -18,6 +18,11 @@ def about(description: str, **bounds: Any) -> Any:
     return Field(description=description, **bounds)
 
 
+def written(default: Any) -> Any:
+    """A default in the form that a file would give it."""
+    return default
+
+
 class Params(BaseModel):
     """A mapping in a scenario: known keys only, in any spelling, with values read by type."""
 

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_type_hints
 
-from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, create_model
+from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, create_model, model_serializer
 
 from wplnc_sim.errors import BadValueError, InputError
 from wplnc_sim.params import Params
@@ -24,6 +24,10 @@ class Spec(Params):
     @property
     def is_built_in(self) -> bool:
         return str(type(self).factory.__module__).startswith("wplnc_sim.")
+
+    @model_serializer(mode="wrap")
+    def _tag_first(self, dump: Any) -> Any:
+        return {self.kind.tag: self.type_name} | dump(self)
 
     def build(self, context: Any) -> Any:
         """Calls the registered class or function with `context` and the parameters."""
@@ -65,6 +69,10 @@ class Kind:
     def find(self, name: str) -> type[Spec]:
         return self.types[read_choice(name, self.types, self.name)]
 
+    def spec(self, name: str) -> Spec:
+        """A type with its default parameters."""
+        return self.find(name).model_validate({self.tag: name})
+
     def _read(self, value: Any, info: ValidationInfo) -> Spec:
         if isinstance(value, Spec):
             return value
@@ -82,9 +90,8 @@ class Kind:
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
         """Lets `Annotated[Spec, kind]` mean any type registered for this kind."""
-        return handler.generate_schema(
-            Annotated[SerializeAsAny[source], BeforeValidator(self._read)]
-        )
+        annotated = Annotated[source, SerializeAsAny(), BeforeValidator(self._read)]
+        return handler.generate_schema(annotated)
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
         names = {"type": "string", "enum": list(self.types)}

@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
-
 from wplnc_sim.detectors.base import Detector
 from wplnc_sim.detectors.retraining import PolicySpec
 from wplnc_sim.errors import InputError
-from wplnc_sim.params import about
+from wplnc_sim.params import about, written
 from wplnc_sim.registry import Factory, Kind, Spec
 
 DETECTORS = Kind("detector")
@@ -23,7 +21,7 @@ class ModelBasedSpec(Spec):
 
 
 class LearnedSpec(Spec):
-    retrain: Annotated[PolicySpec, about("The retraining policy")] = Field(default="track")
+    retrain: Annotated[PolicySpec, about("The retraining policy")] = written("track")
     train_on: Annotated[
         Literal["replay", "known"],
         about("First training: on samples replayed around the known symbols' clusters, or on them"),

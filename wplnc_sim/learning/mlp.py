@@ -94,4 +94,4 @@ class Optimizer:
             else:
                 with np.errstate(over="ignore", invalid="ignore"):
                     weights -= rate * (slope + self._decay * weights)
-        return total / count
+        return float(total / count)

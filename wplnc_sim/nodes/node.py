@@ -151,7 +151,7 @@ class Node:
             raise ValueError(f"a receiver takes one or two of the neighbours {self.neighbours}")
         hops = [hop for hop in self.schedule.hops if set(hop.senders) == set(senders)]
         senders = hops[0].senders if hops else senders
-        specs: dict[str | None, Spec] = {None: detector or DETECTORS.types["map"](type="map")}
+        specs: dict[str | None, Spec] = {None: detector or DETECTORS.spec("map")}
         relay = self._spec if isinstance(self._spec, RelaySpec) and detector is None else None
         scored = relay is not None and any(self.name in hop.receivers for hop in hops)
         if relay is not None and scored:

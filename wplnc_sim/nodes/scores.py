@@ -8,7 +8,7 @@ import numpy as np
 from wplnc_sim.arrays import Array
 from wplnc_sim.stats.tally import Bins, Tally
 
-SERIES_WINDOWS = 256
+SERIES_WINDOWS = 128
 _ROWS_PER_FLUSH = 1024
 
 

@@ -5,11 +5,10 @@ from collections.abc import Callable, Generator
 from typing import Annotated, Any, Literal
 
 import simpy
-from pydantic import Field
 
 from wplnc_sim.detectors.specs import DetectorSpec
 from wplnc_sim.errors import InputError
-from wplnc_sim.params import about
+from wplnc_sim.params import about, written
 from wplnc_sim.registry import Factory, Kind, Spec
 
 BEHAVIOURS = Kind("behaviour", tag="behaviour")
@@ -23,11 +22,11 @@ class RelaySpec(Spec):
         Literal["xor", "modulo"] | None,
         about("The map from symbol pairs to labels; by default xor, and modulo for 16qam"),
     ] = None
-    detector: Annotated[DetectorSpec, about("Decides what is forwarded")] = Field(default="map")
+    detector: Annotated[DetectorSpec, about("Decides what is forwarded")] = written("map")
     compare: Annotated[
         dict[str, DetectorSpec],
         about("More detectors by name, fed the same samples; they only keep score", max_length=64),
-    ] = Field(default={})
+    ] = written({})
 
 
 def behaviour(name: str, *, relays: bool = False) -> Callable[[Factory], Factory]:

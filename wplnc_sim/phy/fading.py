@@ -71,7 +71,7 @@ class Rotation(Fading):
 
 @lru_cache(maxsize=8)
 def _ramp(turns_per_symbol: float, count: int) -> Array:
-    return np.exp(2j * np.pi * turns_per_symbol * np.arange(count))
+    return np.asarray(np.exp(2j * np.pi * turns_per_symbol * np.arange(count)))
 
 
 @fading("phase_noise")

@@ -45,7 +45,7 @@ class GainEstimator:
     def __init__(self, sent: Array) -> None:
         self._sent = sent
         self._inverse = np.linalg.pinv(sent)
-        self.spare_samples = sent.shape[1] - sent.shape[0]
+        self.spare_samples: int = sent.shape[1] - sent.shape[0]
 
     def gains(self, samples: Samples) -> Array:
         return np.asarray(samples @ self._inverse)

@@ -25,7 +25,7 @@ def palette(snapshots: Sequence[Snapshot]) -> Array:
 
 
 def tinted(colours: Array) -> Array:
-    return 1 - 0.3 * (1 - colours)
+    return np.asarray(1 - 0.3 * (1 - colours))
 
 
 def draw_regions(axes: Any, snapshot: Snapshot, column: int, colours: Array) -> None:

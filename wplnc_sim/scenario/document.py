@@ -146,10 +146,8 @@ class _Composer:
             if not isinstance(key, str):
                 raise DocumentError("a key must be a name; put it in quotes", _line(event))
             if key in section:
-                raise DocumentError(
-                    f"{quoted(key)} is given twice, on lines {section.lines[key]} and {_line(event)}",
-                    _line(event),
-                )
+                lines = f"lines {section.lines[key]} and {_line(event)}"
+                raise DocumentError(f"{quoted(key)} is given twice, on {lines}", _line(event))
             self._top_key = self._top_key if depth else key
             section.lines[key] = _line(event)
             section[key] = self._value(next(self._events), depth + 1)

@@ -9,7 +9,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_serializer, mode
 
 from wplnc_sim.errors import BadValueError
 from wplnc_sim.nodes.specs import BehaviourSpec
-from wplnc_sim.params import Params, about
+from wplnc_sim.params import Params, about, written
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.scalars import read_complex
@@ -79,7 +79,7 @@ class Link(Ends):
     """A receiver hears sqrt(snr) * gain * fading(t) * x(t) over it."""
 
     snr_db: Annotated[Decibels | None, about("Es/N0 before gain; by default the scenario's")] = None
-    gain: Annotated[Gain, about("Fixed complex gain")] = Field(default={})
+    gain: Annotated[Gain, about("Fixed complex gain")] = written({})
     fading: Annotated[FadingSpec | None, about("How the gain changes with time")] = None
 
 
@@ -108,11 +108,11 @@ class Scenario(Params):
         int | None,
         about("Sent once at the start: 2048 if an active detector learns, else 0", ge=0, le=10**6),
     ] = None
-    frame: Annotated[Frame, about("The frame format")] = Field(default={})
+    frame: Annotated[Frame, about("The frame format")] = written({})
     nodes: Annotated[dict[Name, BehaviourSpec], about("By name", max_length=MAX_NODES)]
     links: Annotated[tuple[Link, ...], about("Who hears whom", max_length=MAX_LINKS)]
     flows: Annotated[tuple[Ends, ...], about("Who sends to whom", max_length=MAX_FLOWS)]
-    stop: Annotated[Stop, about("When the run ends")] = Field(default={})
+    stop: Annotated[Stop, about("When the run ends")] = written({})
 
     _source: Any = PrivateAttr(None)
     """What it was loaded from, before its defaults were filled in."""

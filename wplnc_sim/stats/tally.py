@@ -44,7 +44,7 @@ class Tally:
 
     def __init__(self) -> None:
         self._closed = Moments()
-        self._open = np.zeros((2, 0))
+        self._open: Array = np.zeros((2, 0))
         self._first_open = 0
         self._bins = Bins(2, 512)
 
@@ -54,7 +54,7 @@ class Tally:
         self._bins.add(exchanges, np.array([errors, trials]))
         places = np.maximum(exchanges - self._first_open, 0)
         size = max(self._open.shape[1], int(places.max()) + 1)
-        sums = np.array([np.bincount(places, column, size) for column in (errors, trials)])
+        sums: Array = np.array([np.bincount(places, column, size) for column in (errors, trials)])
         sums[:, : self._open.shape[1]] += self._open
         closing = max(size - _OPEN_EXCHANGES, 0)
         self._closed = self._closed.merge(Moments.of(*sums[:, :closing]))

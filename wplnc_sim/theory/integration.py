@@ -33,7 +33,7 @@ def _around(decide: DecisionMap, centre: complex, directions: Array, label_count
         return np.asarray(decide(samples.ravel())).reshape(samples.shape)
 
     labels = labels_at(directions[:, None] * _RADII)
-    total = np.bincount(labels[:, 0], minlength=label_count).astype(float)
+    total: Array = np.bincount(labels[:, 0], minlength=label_count).astype(float)
     ray, step = np.nonzero(labels[:, 1:] != labels[:, :-1])
     if len(ray):
         inner, outer = labels[ray, step], labels[ray, step + 1]

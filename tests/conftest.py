@@ -1,0 +1,16 @@
+import pytest
+from hypothesis import settings
+
+from wplnc_sim.registry import KINDS
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _forget_registered_types():
+    before = {name: dict(kind.types) for name, kind in KINDS.items()}
+    yield
+    for name, kind in KINDS.items():
+        kind.types.clear()
+        kind.types.update(before[name])

@@ -1,0 +1,53 @@
+"""Scenarios and checks that several test files use."""
+
+import math
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from wplnc_sim.cli import main
+
+ROOT = Path(__file__).parents[1]
+OPTIMUM = {"type": "map", "csi": "perfect"}
+
+
+def two_way(detector="map", compare=None, gain=1, fading=(None, None), frames=100, **top):
+    relay = {"behaviour": "relay", "detector": detector, "compare": compare or {}}
+    return {
+        "nodes": {"A": "source", "B": "source", "R": relay},
+        "links": [
+            {"between": ["A", "R"], "fading": fading[0]},
+            {"between": ["B", "R"], "fading": fading[1], "gain": gain},
+        ],
+        "flows": [{"between": ["A", "B"]}],
+        "stop": {"frames": frames},
+        **top,
+    }
+
+
+def turning(hz):
+    return {"type": "rotation", "hz": hz}
+
+
+def counts(result):
+    return {key: result[key] for key in ("total", "flows", "relays")}
+
+
+def deviations(errors, trials, rate, burst=1):
+    """How many standard deviations a count is off, if errors come at most `burst` at a time."""
+    return abs(errors - trials * rate) / math.sqrt(burst * trials * rate * (1 - rate))
+
+
+class Finished(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+
+def wplnc(capsys, *arguments):
+    with pytest.MonkeyPatch.context() as patch, pytest.raises(SystemExit) as exit_:  # noqa: PT012
+        patch.setattr(sys, "argv", ["wplnc", *map(str, arguments)])
+        main()
+    return Finished(exit_.value.code, *capsys.readouterr())

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support import two_way
+
+import wplnc_sim
+from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.stats.tally import Tally
+
+
+def test_whole_frames_get_the_exact_interval():
+    def interval(errors):
+        return Moments.of(np.arange(1000) < errors, np.ones(1000)).interval()
+
+    assert interval(0) == pytest.approx((0, 3.682e-3), rel=1e-3)
+    assert interval(1) == pytest.approx((2.53e-5, 5.56e-3), rel=1e-3)
+    assert interval(1000) == pytest.approx((1 - 3.682e-3, 1), rel=1e-5)
+
+
+def test_frames_that_fail_whole_count_as_one_trial_each():
+    failed = np.arange(1000) < 7
+    by_bit = Moments.of(100 * failed, np.full(1000, 100)).interval()
+    assert by_bit == pytest.approx(Moments.of(failed, np.ones(1000)).interval())
+
+
+@given(st.lists(st.integers(0, 50), min_size=10, max_size=300))
+def test_an_interval_holds_its_own_estimate(errors):
+    moments = Moments.of(np.array(errors), np.full(len(errors), 50))
+    low, high = moments.interval()
+    assert 0 <= low <= moments.rate <= high <= 1
+    assert low < high
+
+
+@given(st.integers(1, 3000), st.integers(1, 700), st.sampled_from([0, 3.5]))
+def test_a_tally_is_the_same_however_it_is_fed(count, piece, memory):
+    errors = np.random.default_rng(count).integers(0, 4, count)
+    whole, pieces = Tally(), Tally()
+    whole.add(np.arange(count), errors, np.full(count, 9))
+    for part in np.split(np.arange(count), range(piece, count, piece)):
+        pieces.add(part, errors[part], np.full(len(part), 9))
+    assert pieces.moments(memory) == whole.moments(memory)
+    assert whole.moments(memory).errors == errors.sum()
+
+
+@pytest.mark.parametrize(
+    ("snr_db", "fading"),
+    [
+        (3, None),
+        (10, {"type": "rayleigh", "block": "exchange"}),
+        (10, {"type": "rayleigh", "doppler_hz": 1000}),
+    ],
+)
+def test_intervals_cover_the_true_rate_without_being_wide(snr_db, fading):
+    frame = {"payload_bits": 64, "pilots": 0}
+    scenario = wplnc_sim.load(
+        two_way(snr_db=snr_db, fading=(fading, fading), frame=frame, csi="perfect", frames=200)
+    )
+    results = [wplnc_sim.run(scenario, seed=seed) for seed in range(100)]
+    for path in ("total.ber", "total.fer", "relays.R.ser"):
+        rate, low, high = np.array([[r[path], *r[f"{path}_ci"]] for r in results]).T
+        assert np.mean((low <= rate.mean()) & (rate.mean() <= high)) >= 0.9
+        assert np.median(high - low) <= 1.5 * np.ptp(np.quantile(rate, [0.025, 0.975]))
+    if fading:
+        rate = np.array([result["total.ber"] for result in results])
+        per_bit = 1.96 * np.sqrt(rate * (1 - rate) / results[0]["total.bits"])
+        assert np.mean(np.abs(rate - rate.mean()) <= per_bit) < 0.9
+
+
+def test_slow_fading_gives_no_interval():
+    fading = {"type": "rayleigh", "doppler_hz": 1}
+    result = wplnc_sim.run(two_way(fading=(fading, None)))
+    assert result["total.ber"] is not None
+    assert [result[p] for p in ("total.ber_ci", "total.fer_ci", "relays.R.ser_ci")] == [None] * 3
+
+
+def test_no_errors_gives_a_bound_in_exchanges():
+    total = wplnc_sim.run(two_way(snr_db=30, frames=1000))["total"]
+    assert total["bit_errors"] == 0
+    assert total["fer_ci"] == pytest.approx([0, 3.682e-3], rel=1e-3)
+    assert total["ber_ci"][1] > 0

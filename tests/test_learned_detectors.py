@@ -1,0 +1,201 @@
+import cmath
+import gc
+import types
+
+import numpy as np
+import pytest
+from support import OPTIMUM, turning, two_way
+
+import wplnc_sim
+from wplnc_sim import theory
+from wplnc_sim.detectors.base import Block, DetectorSetup
+from wplnc_sim.detectors.specs import DETECTORS
+from wplnc_sim.detectors.trainer import Trainer
+from wplnc_sim.engine.link import Link
+from wplnc_sim.engine.signals import Transmission
+from wplnc_sim.experiment import clock
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.nodes.scorer import Scorer
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.phy.decisions import Channel, pair_log_probs
+from wplnc_sim.phy.hnc import hnc_map
+from wplnc_sim.phy.noise import complex_noise
+from wplnc_sim.phy.pilots import known_symbols
+
+FROZEN = {"type": "neural", "retrain": "never"}
+WALKING = {"type": "rayleigh", "doppler_hz": 1.5}
+
+
+def ratios(compare, **settings):
+    """Errors over the optimum's. All see the same samples, which cancels most of the luck."""
+    scenario = two_way("neural", compare | {"optimum": OPTIMUM}, **settings)
+    relay = wplnc_sim.run(scenario)["relays.R"]
+    best = relay["compare"]["optimum"]["symbol_errors"]
+    assert best > 300
+    scores = relay["compare"] | {"neural": relay}
+    return {name: each["symbol_errors"] / best for name, each in scores.items()}
+
+
+def trained(name, modulation, gains, scale=1, disturb=lambda rng, samples: samples):
+    points, rng = constellation(modulation), np.random.default_rng(0)
+    alphabet = Alphabet([points, points], hnc_map("xor", points))
+    setup, spec = DetectorSetup(alphabet, rng), DETECTORS.spec(name)
+    detector = spec.build(setup)
+
+    def heard(pairs):
+        samples = gains @ alphabet.points[:, pairs] + complex_noise(rng, len(pairs))
+        return (scale * disturb(rng, samples)).astype(np.complex64)
+
+    pairs = alphabet.pairs(known_symbols(points, 2048))
+    Trainer(detector, spec, setup).train(heard(pairs), pairs, 1056)
+    detector.activate()
+    return detector, heard
+
+
+def payload(samples):
+    return Block(samples, samples[:0], np.zeros(0, int), None)
+
+
+@pytest.mark.parametrize(
+    ("modulation", "snr_db", "gain"),
+    [("bpsk", 0, 1), ("bpsk", 10, 0.5j), ("qpsk", 8, 2 + 0.3j), ("qpsk", 20, cmath.rect(1, 1.3))],
+)
+def test_neural_is_near_the_optimum_on_a_fixed_channel(modulation, snr_db, gain):
+    found = ratios({"frozen": FROZEN}, modulation=modulation, snr_db=snr_db, gain=gain, frames=200)
+    assert max(found.values()) < 1.2
+
+
+@pytest.mark.parametrize("name", ["neural", "mixture"])
+def test_the_scale_of_the_input_does_not_matter(name):
+    gains = np.array([3, 2 + 1j])
+
+    def rate(scale):
+        detector, _ = trained(name, "qpsk", gains, scale)
+        return theory.symbol_error_rate(
+            lambda y: detector.detect(payload(scale * y)), detector.alphabet, gains
+        )
+
+    assert [rate(0.01), rate(100)] == pytest.approx([rate(1)] * 2, rel=0.002)
+
+
+@pytest.mark.parametrize("name", ["neural", "mixture"])
+def test_soft_output_is_calibrated(name):
+    gains = np.array([1.5, 1j + 0.5])
+    detector, heard = trained(name, "qpsk", gains)
+    samples = heard(np.arange(4000) % 16)
+    exact = pair_log_probs(samples, detector.alphabet, Channel(gains[:, None], 1.0))
+    learned = detector.pair_log_probs(payload(samples))
+    assert np.mean(np.sum(np.exp(exact) * (exact - learned), axis=1)) < 0.01
+
+
+def test_noise_that_is_not_gaussian_is_learned():
+    gains = 10**0.5 * np.array([1, cmath.rect(1, np.pi / 4)])
+    interferer = cmath.rect(10**0.4, np.radians(17))
+    detector, heard = trained(
+        "neural", "bpsk", gains, disturb=lambda rng, y: y + interferer * rng.choice([-1, 1], len(y))
+    )
+    pairs = np.arange(100_000) % 4
+    rate = np.mean(detector.detect(payload(heard(pairs))) != detector.alphabet.labels[pairs])
+    # The best possible is 0.0418; a detector that assumes Gaussian noise gets 0.103.
+    assert 0.039 < rate < 0.048
+
+
+def test_bpsk_under_rotation():
+    found = ratios(
+        {"mixture": "mixture", "frozen": FROZEN}, snr_db=7, fading=(None, turning(6)), frames=395
+    )
+    assert found["neural"] < 1.3
+    assert found["mixture"] < 1.15
+    assert found["frozen"] > 100
+
+
+def test_qpsk_with_both_links_turning():
+    fading = (turning(4), turning(-2))
+    assert ratios({}, modulation="qpsk", snr_db=14, fading=fading, frames=306)["neural"] < 1.3
+
+
+def test_recovery_after_deep_fades():
+    assert ratios({}, snr_db=15, fading=(WALKING, WALKING), frames=1000)["neural"] < 1.5
+
+
+def test_a_new_channel_in_every_exchange():
+    block = {"type": "rayleigh", "block": "exchange"}
+    assert ratios({}, snr_db=10, fading=(block, block), frames=50)["neural"] < 1.3
+
+
+def test_policies_retrain_when_they_say_and_beat_never():
+    policies = {
+        "never": "never",
+        "warm": "warm",
+        "scratch": {"type": "scratch", "every": 10, "epochs": 40},
+        "on_drift": "on_drift",
+    }
+    compare = {
+        f"{kind}_{name}": {"type": kind, "retrain": policy}
+        for kind in ("neural", "mixture")
+        for name, policy in policies.items()
+    }
+    scenario = two_way("neural", compare, snr_db=7, fading=(None, turning(2)))
+    found = wplnc_sim.run(scenario)["relays.R.compare"]
+    for kind in ("neural", "mixture"):
+        never, warm, scratch, on_drift = (found[f"{kind}_{name}"] for name in policies)
+        assert [each["retrainings"] for each in (never, warm, scratch)] == [0, 100, 10]
+        assert 10 < on_drift["retrainings"] < 40
+        assert max(warm["ser"], scratch["ser"], on_drift["ser"]) < never["ser"] / 10
+
+
+def test_on_drift_seldom_retrains_on_a_fixed_channel():
+    detector = {"type": "neural", "retrain": "on_drift"}
+    assert wplnc_sim.run(two_way(detector, snr_db=5))["relays.R.retrainings"] < 5
+
+
+def test_the_textbook_network_learns_from_known_symbols_alone():
+    textbook = FROZEN | {"layers": [8], "activation": "sigmoid", "loss": "squared_error"}
+    textbook |= {"optimizer": "sgd", "train_on": "known", "batch_size": 16, "epochs": 100}
+    assert ratios({"textbook": textbook}, snr_db=4, frames=30)["textbook"] < 1.5
+
+
+def test_pilots_alone_are_enough_to_start_from():
+    found = ratios({"mixture": "mixture"}, snr_db=5, training_symbols=0, gain=1j)
+    assert max(found.values()) < 1.2
+
+
+def test_divergence_is_reported():
+    detector = {"type": "neural", "optimizer": "sgd", "learning_rate": 1000}
+    with pytest.raises(wplnc_sim.RunError, match="lower its learning_rate"):
+        wplnc_sim.run(two_way(detector))
+
+
+def reachable(*roots):
+    seen, waiting = {}, list(roots)
+    while waiting:
+        item = waiting.pop()
+        if id(item) not in seen and not isinstance(item, type | types.ModuleType):
+            seen[id(item)] = item
+            if isinstance(item, types.FunctionType):
+                waiting += item.__closure__ or ()
+            else:
+                waiting += [*gc.get_referents(item), getattr(item, "base", None)]
+    return seen
+
+
+def test_a_learned_detector_cannot_reach_the_truth():
+    compare = {"optimum": OPTIMUM, "mixture": "mixture"}
+    network = Network(wplnc_sim.load(two_way("neural", compare, csi="perfect", frames=3)))
+    for _ in clock.exchanges(network):
+        pass
+    receiver = next(each for each in network.receivers if each.node == "R")
+    neural, optimum, mixture = receiver.seats
+    scorer = network.world.scorer
+    secrets = {id(each) for state in scorer._flows.values() for each in state.payloads.values()}
+    secrets |= {id(symbols) for sent in scorer._on_air.values() for _, symbols in sent}
+
+    def truths(*roots):
+        kinds = Link | Channel | Scorer | Transmission | wplnc_sim.Scenario
+        return [x for key, x in reachable(*roots).items() if key in secrets or isinstance(x, kinds)]
+
+    for seat in (neural, mixture):
+        assert not truths(seat.detector, seat.trainer, seat.block)
+    assert truths(optimum.block)
+    assert truths(receiver)

@@ -1,0 +1,122 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import special, stats
+
+from wplnc_sim.phy import decisions
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.phy.hnc import hnc_map
+from wplnc_sim.phy.noise import complex_noise, noise_from_bits
+from wplnc_sim.phy.pilots import known_symbols, separable
+
+NAMES = ["bpsk", "qpsk", "8psk", "16qam"]
+gains = st.complex_numbers(min_magnitude=0.1, max_magnitude=5)
+
+
+def pairs_of(name, hnc="xor"):
+    points = constellation(name)
+    return Alphabet([points, points], hnc_map(hnc, points))
+
+
+@pytest.mark.parametrize("modulation", [*NAMES, (0, 3, 3j, -3)])
+def test_constellations_have_unit_energy(modulation):
+    assert np.mean(np.abs(constellation(modulation).points) ** 2) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_nearest_points_differ_in_one_bit(name):
+    points = constellation(name).points
+    distances = np.abs(points[:, None] - points) + 9 * np.eye(len(points))
+    first, second = np.nonzero(distances < distances.min() + 1e-9)
+    assert set(np.bitwise_count(first ^ second)) == {1}
+
+
+def test_qpsk_has_its_first_bit_on_i():
+    assert constellation("qpsk").points * 2**0.5 == pytest.approx(
+        [-1 - 1j, -1 + 1j, 1 - 1j, 1 + 1j]
+    )
+
+
+@given(st.sampled_from(NAMES), st.sampled_from(["xor", "modulo"]))
+def test_each_end_solves_the_map_for_the_other(name, hnc):
+    alphabet = pairs_of(name, hnc)
+    first, second = alphabet.symbols.astype(np.uint8)
+    labels = alphabet.hnc.combine(first, second)
+    assert np.array_equal(alphabet.hnc.solve(labels, first, 0), second)
+    assert np.array_equal(alphabet.hnc.solve(labels, second, 1), first)
+
+
+def test_xor_llrs_match_the_closed_form():
+    channel = decisions.Channel(np.ones((2, 1), complex), 0.5)
+    alphabet = pairs_of("bpsk")
+    log_probs = decisions.pair_log_probs(np.array([0, 1, 2], np.complex64), alphabet, channel)
+    assert alphabet.llrs(log_probs)[:, 0] == pytest.approx([-8, -0.693147, 7.306853], abs=1e-5)
+
+
+@given(st.sampled_from(NAMES), gains, gains, st.floats(0.05, 5), st.booleans())
+def test_fast_decisions_are_those_of_the_exact_posterior(name, first, second, noise, moving):
+    alphabet = pairs_of(name)
+    samples = 3 * complex_noise(np.random.default_rng(0), 700)
+    turn = np.exp(0.01j * np.arange(700 if moving else 1))
+    channel = decisions.Channel(np.array([first * turn, second * turn.conj()]), noise)
+    exact = decisions.pair_log_probs(samples, alphabet, channel)
+    by_label = alphabet.label_log_probs(exact)
+    nearest = np.stack([exact[:, alphabet.labels == k].max(1) for k in range(by_label.shape[1])], 1)
+    for rule, scores in [
+        (decisions.most_probable_labels, by_label),
+        (decisions.nearest_labels, nearest),
+    ]:
+        chosen = scores[np.arange(700), rule(samples, alphabet, channel)]
+        assert np.all(scores.max(axis=1) - chosen < 2e-3)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_pilots_tell_senders_apart_and_cover_every_pair(name):
+    points = constellation(name)
+    first, second = sent = points.points[known_symbols(points, 32)]
+    assert separable(sent[:, :2])
+    assert abs(np.vdot(first, second)) < 0.05 * 32
+    assert len(set(zip(*known_symbols(points, points.size**2), strict=True))) == points.size**2
+
+
+@given(st.sampled_from(NAMES), st.integers(1, 700))
+def test_exactly_the_payload_bits_are_scored(name, bits):
+    frame = FrameFormat(constellation(name), bits, 0)
+    sent = frame.random_payload(np.random.default_rng(bits))
+    inverted = sent ^ np.uint8(frame.constellation.size - 1)
+    assert frame.count_errors(sent, sent) == (0, 0)
+    assert frame.count_errors(sent, inverted) == (frame.payload_symbols, bits)
+
+
+def test_noise_is_round_gaussian_of_variance_one():
+    noise = complex_noise(np.random.default_rng(1), 1_000_000).astype(complex)
+    for axis in (noise.real, noise.imag):
+        assert stats.kstest(axis * 2**0.5, "norm").pvalue > 1e-3
+        assert stats.kstest(axis * 2**0.5 * 1.01, "norm").pvalue < 1e-3
+    assert stats.kstest(np.angle(noise), "uniform", (-np.pi, 2 * np.pi)).pvalue > 1e-3
+    for lag in (1, 4, 64):
+        assert abs(np.vdot(noise[lag:], noise[:-lag])) < 4 * 1000
+
+
+def test_noise_keeps_its_tails():
+    rng = np.random.default_rng(2)
+    limits = np.array([3, 4, 5])
+    beyond = np.zeros(3)
+    for _ in range(20):
+        axes = np.abs(complex_noise(rng, 1_000_000).view(np.float32)) * 2**0.5
+        beyond += [np.count_nonzero(axes > limit) for limit in limits]
+    expected = 4e7 * special.erfc(limits / 2**0.5)
+    assert np.all(np.abs(beyond - expected) < 4 * np.sqrt(expected))
+
+
+@given(st.integers(0, 40).flatmap(lambda bits: st.integers(0, 2**bits - 1)))
+def test_noise_radius_is_exact_down_to_the_rarest_bits(top):
+    sample = noise_from_bits(np.array([top << 24 | 2**21], np.uint64))[0]
+    assert abs(sample) ** 2 == pytest.approx(-np.log((top + 0.5) / 2**40), rel=1e-5, abs=1e-6)
+
+
+def test_noise_reaches_past_seven_sigma():
+    assert noise_from_bits(np.array([2**21], np.uint64))[0].real * 2**0.5 > 7.5
