@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 
+import wplnc_sim.api  # noqa: F401 (registers the built-in types)
 from wplnc_sim.registry import KINDS
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)

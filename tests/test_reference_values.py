@@ -10,6 +10,7 @@ from support import ROOT, deviations, two_way
 
 import wplnc_sim
 from wplnc_sim import theory
+from wplnc_sim.detectors.reference import Map
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.hnc import hnc_map
@@ -121,7 +122,7 @@ def test_no_errors_and_finite_llrs_at_very_high_snr(snr_db, csi):
     llrs = []
 
     @wplnc_sim.detector("peek")
-    class Peek(wplnc_sim.detectors.reference.Map):
+    class Peek(Map):
         def detect(self, block):
             llrs.append(self.llrs(block))
             return super().detect(block)

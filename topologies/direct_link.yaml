@@ -12,3 +12,6 @@ links:
 
 flows:
   - {from: Tx, to: Rx}
+
+expect:
+  total.ber: {min: 1.206e-2, max: 1.294e-2}   # 1.2501e-2, give or take 4 standard deviations

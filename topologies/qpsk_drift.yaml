@@ -25,3 +25,8 @@ flows:
   - between: [N_A, N_B]
 
 stop: {frames: 459}     # three turns of the relative fading
+
+expect:     # theory, averaged over the phase: the optimum errs at 4.80e-2
+  relays.R.compare.optimum.ser: {min: 4.6e-2, max: 5.0e-2}
+  relays.R.ser: {max: 6.2e-2}                     # 1.3 times that
+  relays.R.compare.clusters.ser: {max: 5.5e-2}    # 1.15 times

@@ -23,3 +23,9 @@ flows:
   - between: [N_A, N_B]
 
 stop: {frames: 2000}
+
+expect:
+  # Over a long run one link errs at 7.7e-3, and the relay at no more than twice that. Six Doppler
+  # periods hold only a few fades, so one run may be three times off.
+  relays.R.compare.optimum.ser: {max: 4.6e-2}
+  relays.R.ser: {max: 4.6e-2}

@@ -26,3 +26,8 @@ flows:
   - between: [N_A, N_B]
 
 stop: {frames: 316}     # four turns
+
+expect:     # theory, averaged over the phase: the optimum errs at 1.38e-3
+  relays.R.compare.optimum.ser: {min: 1.12e-3, max: 1.64e-3}
+  relays.R.ser: {max: 1.8e-3}                     # 1.3 times that
+  relays.R.compare.frozen.ser: {min: 0.45, max: 0.55}   # right for half of each turn

@@ -27,3 +27,10 @@ flows:
   - between: [N_A, N_B]
 
 stop: {frames: 1000}
+
+expect:
+  # Theory, averaged over the phase: the optimum relay errs at 3.45e-4, and the ends at 5.35e-4
+  # when they know their channel. The bounds leave room for short runs and other seeds.
+  relays.R.compare.optimum.ser: {max: 7e-4}
+  relays.R.ser: {max: 8e-4}
+  total.ber: {max: 1.2e-3}

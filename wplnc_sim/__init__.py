@@ -1,24 +1,24 @@
 """A discrete-event simulator for wireless physical-layer network coding."""
 
-from wplnc_sim import theory
-from wplnc_sim.api import Interrupted, run
-from wplnc_sim.detectors.specs import detector
-from wplnc_sim.errors import InputError, RunError
-from wplnc_sim.experiment.result import Result
-from wplnc_sim.experiment.storage import load_result
-from wplnc_sim.scenario import Scenario, load
-from wplnc_sim.version import __version__
+from importlib import import_module
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any
 
-__all__ = [
-    "InputError",
-    "Interrupted",
-    "Result",
-    "RunError",
-    "Scenario",
-    "__version__",
-    "detector",
-    "load",
-    "load_result",
-    "run",
-    "theory",
-]
+from wplnc_sim.version import __version__ as __version__
+
+if TYPE_CHECKING:
+    from wplnc_sim.api import *  # noqa: F403
+
+
+def __getattr__(name: str) -> Any:
+    # On demand, because pytest imports this package for its plug-in in every project.
+    if find_spec(f"wplnc_sim.{name}"):
+        return import_module(f"wplnc_sim.{name}")
+    api = import_module("wplnc_sim.api")
+    if name != "__all__" and name not in api.__all__:
+        raise AttributeError(f"module 'wplnc_sim' has no attribute {name!r}")
+    return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    return list(__getattr__("__all__"))

@@ -1,46 +1,55 @@
-"""What the commands do, as functions."""
+"""The public names. All are reached as `wplnc_sim.NAME`."""
 
-from collections.abc import Mapping
-from os import PathLike
-from pathlib import Path
-from typing import Any
-
+from wplnc_sim import theory
+from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
+from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, Status, retraining_policy
+from wplnc_sim.detectors.specs import DetectorSpec, detector
+from wplnc_sim.engine.signals import FrameId, Reception
+from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.result import Result
-from wplnc_sim.experiment.simulate import Progress, simulate
-from wplnc_sim.experiment.storage import claim_folder, save_result
-from wplnc_sim.scenario.loader import ScenarioLike, load
+from wplnc_sim.experiment.storage import load_result
+from wplnc_sim.jobs import Interrupted, draw, run
+from wplnc_sim.nodes.node import Node
+from wplnc_sim.nodes.specs import behaviour
+from wplnc_sim.params import about
+from wplnc_sim.phy.fading import Fading, FadingSetup, fading
+from wplnc_sim.plugins import load_plugin
+from wplnc_sim.scenario import Scenario, load
+from wplnc_sim.scenario.schema import json_schema
 
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a run. `result` holds what was counted, marked `partial`."""
-
-    def __init__(self, result: Result) -> None:
-        super().__init__()
-        self.result = result
-
-
-def run(
-    scenario: ScenarioLike,
-    set: Mapping[str, Any] | None = None,
-    seed: int | None = None,
-    *,
-    out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
-    progress: Progress | None = None,
-) -> Result:
-    """Simulates a scenario, given as for `load`. With `out`, saves results and figures there.
-
-    `progress` is called after each exchange with the share of the run that is done.
-    """
-    loaded = load(scenario, set, seed)
-    if out is not None:
-        claim_folder(Path(out), overwrite)
-    result = simulate(loaded, record=out is not None, progress=progress)
-    if out is not None:
-        from wplnc_sim.report.figures import write_figures
-
-        save_result(result, Path(out), overwrite)
-        write_figures(result, Path(out))
-    if result["partial"]:
-        raise Interrupted(result)
-    return result
+__all__ = [
+    "Block",
+    "Detector",
+    "DetectorSetup",
+    "DetectorSpec",
+    "Examples",
+    "Fading",
+    "FadingSetup",
+    "FrameId",
+    "InputError",
+    "Interrupted",
+    "LearnedDetector",
+    "Lesson",
+    "Node",
+    "Reception",
+    "Result",
+    "Retrain",
+    "RetrainingPolicy",
+    "RunError",
+    "Scenario",
+    "Status",
+    "Training",
+    "about",
+    "behaviour",
+    "detector",
+    "draw",
+    "fading",
+    "json_schema",
+    "load",
+    "load_plugin",
+    "load_result",
+    "retraining_policy",
+    "run",
+    "theory",
+]

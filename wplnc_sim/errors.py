@@ -1,7 +1,9 @@
 """The errors that a user is meant to read."""
 
+import traceback
 from collections.abc import Iterable
 from difflib import get_close_matches
+from pathlib import Path
 
 KeyPath = tuple[str | int, ...]
 
@@ -28,6 +30,21 @@ class BadValueError(ValueError):
     def __init__(self, message: str, *path: str | int) -> None:
         super().__init__(message)
         self.path: KeyPath = path
+
+
+def users_traceback(error: BaseException) -> str:
+    """An error from users' code, without the simulator's own frames around theirs."""
+    if isinstance(error, WplncError):
+        return str(error)
+    report = traceback.TracebackException.from_exception(error)
+    theirs = [
+        frame
+        for frame in report.stack
+        if not {"simpy", "wplnc_sim"} & {*Path(frame.filename).parts[-3:-1]}
+    ]
+    if theirs or isinstance(error, SyntaxError):
+        report.stack[:] = theirs
+    return "\n" + "".join(report.format()).rstrip()
 
 
 def quoted(value: object) -> str:

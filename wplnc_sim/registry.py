@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_type_hints
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, create_model, model_serializer
@@ -16,10 +17,10 @@ Factory = TypeVar("Factory", bound=Callable[..., Any])
 class Spec(Params):
     """A registered type with values for its parameters, as a scenario names it."""
 
-    kind: ClassVar["Kind"]
+    type_kind: ClassVar["Kind"]
     type_name: ClassVar[str]
     factory: ClassVar[Any]
-    parameters: ClassVar[tuple[str, ...]]
+    factory_keys: ClassVar[tuple[str, ...]]
 
     @property
     def is_built_in(self) -> bool:
@@ -27,11 +28,11 @@ class Spec(Params):
 
     @model_serializer(mode="wrap")
     def _tag_first(self, dump: Any) -> Any:
-        return {self.kind.tag: self.type_name} | dump(self)
+        return {self.type_kind.tag: self.type_name} | dump(self)
 
     def build(self, context: Any) -> Any:
         """Calls the registered class or function with `context` and the parameters."""
-        return type(self).factory(context, **{key: getattr(self, key) for key in self.parameters})
+        return type(self).factory(context, **{key: getattr(self, key) for key in self.factory_keys})
 
 
 class Kind:
@@ -43,13 +44,19 @@ class Kind:
         self.types: dict[str, type[Spec]] = {}
         KINDS[name] = self
 
-    def add(self, name: str, factory: Factory, base: type[Spec] = Spec) -> Factory:
+    def decorator(
+        self, name: str, base: Callable[[Any], type[Spec]] = lambda factory: Spec
+    ) -> Callable[[Factory], Factory]:
+        """`base` checks a class or function, and says which common parameters it takes."""
+        if not isinstance(name, str):
+            raise InputError(f'name the {self.name} in its decorator, as in ("my_name")')
+        return lambda factory: self._add(name, factory, base(factory))
+
+    def _add(self, name: str, factory: Factory, base: type[Spec]) -> Factory:
         """Registers a class or function. Its arguments after the first become parameters.
 
         `base` contributes the parameters and checks that are not the factory's own.
         """
-        if not isinstance(name, str):
-            raise InputError(f'name the {self.name} in its decorator, as in ("my_name")')
         for taken, spec in self.types.items():
             # Running a definition again, as notebooks do, replaces it.
             if spelling(taken) == spelling(name) and _origin(spec.factory) != _origin(factory):
@@ -57,12 +64,13 @@ class Kind:
                     f"the {self.name} {taken!r} is already defined by {_origin(spec.factory)}"
                 )
         fields = _parameters(factory)
-        if reserved := [key for key in fields if key == self.tag or hasattr(Spec, key)]:
-            raise InputError(f"{_origin(factory)}: {reserved[0]!r} cannot name a parameter")
+        taken_keys = {self.tag, *base.model_fields, *Spec.__class_vars__, *dir(base)}
+        if reserved := [key for key in fields if key in taken_keys or key.startswith("_")]:
+            raise InputError(f"{_origin(factory)}: the parameter name {reserved[0]!r} is taken")
         tag: dict[str, Any] = {self.tag: (Literal[name], ...)}
         spec = create_model(name, __base__=base, __doc__=factory.__doc__, **tag, **fields)
-        spec.kind, spec.type_name, spec.factory = self, name, factory
-        spec.parameters = tuple(fields)
+        spec.type_kind, spec.type_name, spec.factory = self, name, factory
+        spec.factory_keys = tuple(fields)
         self.types[name] = spec
         return factory
 
@@ -85,7 +93,8 @@ class Kind:
         try:
             spec = self.find(str(value[tag]))
         except BadValueError as error:
-            raise BadValueError(str(error), tag) from None
+            hint = "" if "did you mean" in str(error) else ", or load yours with --plugin FILE"
+            raise BadValueError(f"{error}{hint}", tag) from None
         return spec.model_validate(value, context=info.context)
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
@@ -96,14 +105,30 @@ class Kind:
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> dict[str, Any]:
         names = {"type": "string", "enum": list(self.types)}
         specs = [handler(spec.__pydantic_core_schema__) for spec in self.types.values()]
-        return {"anyOf": [names, *specs]}
+        return {"anyOf": [names, *specs], "x-kind": self.name}
 
 
 KINDS: dict[str, Kind] = {}
 
 
+def subclass_of(parent: type, base: type[Spec] = Spec) -> Callable[[Any], type[Spec]]:
+    """The `base` argument of `Kind.decorator` for a kind whose types are classes."""
+
+    def check(factory: Any) -> type[Spec]:
+        if not (inspect.isclass(factory) and issubclass(factory, parent)):
+            raise InputError(f"{_origin(factory)} must subclass wplnc_sim.{parent.__name__}")
+        if inspect.isabstract(factory):
+            missing = ", ".join(sorted(getattr(factory, "__abstractmethods__", ())))
+            raise InputError(f"{_origin(factory)} must define {missing}")
+        return base
+
+    return check
+
+
 def _origin(factory: Any) -> str:
-    return f"{factory.__module__}.{factory.__qualname__}"
+    """By file, so that one which is both imported and named as a plug-in is no clash."""
+    file = getattr(inspect.getmodule(factory), "__file__", None)
+    return f"{factory.__qualname__} in {Path(file).resolve() if file else factory.__module__}"
 
 
 def _parameters(factory: Any) -> dict[str, Any]:
@@ -112,6 +137,8 @@ def _parameters(factory: Any) -> dict[str, Any]:
     )
     fields = {}
     for parameter in list(inspect.signature(factory).parameters.values())[1:]:
+        if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+            continue
         if parameter.name not in hints:
             raise InputError(
                 f"{_origin(factory)}: give {parameter.name!r} a type, as in "

@@ -1,15 +1,22 @@
 """The commands and their options."""
 
+import json
+import sys
+from contextlib import redirect_stdout
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from wplnc_sim import api
+from wplnc_sim import jobs
 from wplnc_sim.cli import terminal
 from wplnc_sim.errors import InputError
+from wplnc_sim.experiment.expectations import check_paths
+from wplnc_sim.plugins import load_plugin
+from wplnc_sim.report import description
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.document import DocumentError, parse
+from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.version import __version__
 
 app = typer.Typer(
@@ -26,6 +33,10 @@ ScenarioName = Annotated[
 Settings = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="KEY=VALUE", help="Change a dotted key. May be repeated."),
+]
+Plugins = Annotated[
+    list[Path] | None,
+    typer.Option("--plugin", metavar="FILE", help="Load your own types. May be repeated."),
 ]
 Seed = Annotated[str | None, typer.Option(metavar="N", help="Use this seed.")]
 
@@ -45,7 +56,16 @@ def wplnc(
     """Simulate wireless physical-layer network coding. Try: wplnc run two_way_relay"""
 
 
-def _load(name: str, settings: list[str] | None, seed: str | None) -> Scenario:
+def _load_plugins(files: list[Path] | None) -> None:
+    with redirect_stdout(sys.stderr):
+        for file in files or ():
+            load_plugin(file)
+
+
+def _load(
+    name: str, settings: list[str] | None, seed: str | None, plugins: list[Path] | None
+) -> Scenario:
+    _load_plugins(plugins)
     values: dict[str, Any] = {}
     for setting in settings or ():
         key, equals, value = (part.strip() for part in setting.partition("="))
@@ -64,27 +84,87 @@ def run(
     scenario: ScenarioName,
     settings: Settings = None,
     seed: Seed = None,
-    json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    plugins: Plugins = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Save results and figures here.")
+        Path | None, typer.Option(metavar="DIR", help="Save results and a report here.")
     ] = None,
     overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace the results that DIR holds.")
+        bool, typer.Option("--overwrite", help="Replace earlier results or an earlier trace.")
     ] = False,
+    animate: Annotated[
+        bool, typer.Option("--animate", help="With --out: film the decision regions.")
+    ] = False,
+    trace: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Stream every event as JSON Lines.")
+    ] = None,
 ) -> None:
     """Simulate a scenario once."""
-    loaded = _load(scenario, settings, seed)
-    with terminal.progress_bar() as progress:
+    loaded = _load(scenario, settings, seed, plugins)
+    if loaded.sweep:
+        terminal.say("Running the scenario's own values once; wplnc sweep runs its sweep.")
+    # What users' code prints must not end up inside the results.
+    with terminal.progress_bar() as progress, redirect_stdout(sys.stderr):
         try:
-            result = api.run(loaded, out=out, overwrite=overwrite, progress=progress)
-        except api.Interrupted as interrupted:
+            result = jobs.run(
+                loaded,
+                out=out,
+                overwrite=overwrite,
+                animate=animate,
+                trace=trace,
+                progress=progress,
+            )
+        except jobs.Interrupted as interrupted:
             result = interrupted.result
-    if json:
+    if as_json:
         print(result.to_json())
     else:
         terminal.print_summary(result)
     if out is not None:
-        terminal.say(f"Saved in {out}")
+        terminal.say(f"Saved in {out}; open {out / 'report.html'}")
     if result["partial"]:
         terminal.say("Interrupted: the results are partial.")
         raise typer.Exit(130)
+    for failure in result.failures:
+        terminal.say(f"Expectation failed: {failure}")
+    if result.failures:
+        if settings:
+            terminal.say("To explore without the file's expectations, add --set expect=none.")
+        raise typer.Exit(1 if all(entry["exists"] for entry in result["expectations"]) else 2)
+
+
+@app.command()
+def report(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Stored results.")],
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Draw here instead of in the first DIR.")
+    ] = None,
+) -> None:
+    """Redraw stored results without simulating, and overlay several."""
+    for page in jobs.draw(*folders, out=out):
+        print(page)
+
+
+@app.command()
+def check(
+    scenario: ScenarioName, settings: Settings = None, seed: Seed = None, plugins: Plugins = None
+) -> None:
+    """Validate a scenario and describe the network that it would run."""
+    loaded = _load(scenario, settings, seed, plugins)
+    check_paths(loaded)
+    terminal.print_lines([f"{loaded.name}: valid.", *description.overview(loaded)])
+    terminal.print_tables(description.tables(loaded), numeric=False)
+
+
+@app.command(name="list")
+def list_(plugins: Plugins = None) -> None:
+    """Show the shipped topologies, and every registered type with its parameters."""
+    _load_plugins(plugins)
+    terminal.print_lines(description.catalogue())
+
+
+@app.command()
+def schema(plugins: Plugins = None) -> None:
+    """Print a JSON Schema of scenario files, for editors."""
+    _load_plugins(plugins)
+    print(json.dumps(json_schema(), indent=2))

@@ -29,6 +29,11 @@ def console() -> Console:
     return Console(highlight=False, width=None if sys.stdout.isatty() else 120)
 
 
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(text(line).plain)
+
+
 def print_tables(tables: Iterable[summary.Table], numeric: bool = True) -> None:
     out = console()
     for title, headings, rows in tables:
@@ -51,10 +56,11 @@ def print_summary(result: summary.Results) -> None:
     out = console()
     out.print(text(result["scenario"]["name"], "bold"))
     out.print(text(summary.headline(result)))
+    if result["partial"]:
+        out.print(text(summary.PARTIAL, "bold"))
     print_tables(summary.tables(result))
     out.print()
-    for note in summary.notes(result):
-        out.print(text(note))
+    print_lines(summary.notes(result))
 
 
 def progress_display(*columns: str | progress.ProgressColumn) -> progress.Progress:

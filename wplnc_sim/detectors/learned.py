@@ -1,7 +1,7 @@
 """The base of detectors that learn, and the lessons that they learn from."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -42,7 +42,8 @@ class Lesson:
 
 class Training(NamedTuple):
     operations: int = 0
-    loss: float | None = None
+    losses: Sequence[float] = ()
+    """Epoch by epoch."""
 
 
 class LearnedDetector(Detector, ABC):
@@ -52,7 +53,15 @@ class LearnedDetector(Detector, ABC):
 
     @abstractmethod
     def fit(self, lesson: Lesson) -> Training | None:
-        """Learns. May return what that cost and the loss that it ended on."""
+        """Learns. May return what that cost and how the loss fell."""
 
     def activate(self) -> None:
         """Puts what `fit` last learned to use. The relay decides when."""
+
+    def weights(self) -> dict[str, Array] | None:
+        """What it has learned, as numeric or text arrays; None if that cannot be saved."""
+        return None
+
+    def load_weights(self, weights: dict[str, Array]) -> None:
+        """Takes the place of a first `fit`. Raises ValueError if the weights do not suit."""
+        raise ValueError(f"{type(self).__name__} does not define load_weights")

@@ -31,6 +31,13 @@ class Mixture(LearnedDetector):
     def activate(self) -> None:
         self._clusters = self._learned
 
+    def weights(self) -> dict[str, Array]:
+        return {"centres": self._learned.centres, "noise": self._learned.noise}
+
+    def load_weights(self, weights: dict[str, Array]) -> None:
+        centres = weights["centres"].astype(complex).reshape(self.alphabet.size)
+        self._learned = Clusters(centres, weights["noise"].astype(float).reshape(4, -1))
+
     def detect(self, block: Block) -> Symbols:
         scores = np.log(self._clusters.posteriors(block.samples))
         return labels_from_scores(scores, self.alphabet.labels)

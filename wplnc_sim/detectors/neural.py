@@ -55,46 +55,68 @@ class Neural(LearnedDetector):
         self._rate = learning_rate or (0.02 if optimizer == "adam" else 0.3)
         self._epochs, self._retrain_epochs = epochs, retrain_epochs
 
+    def _start_over(self) -> None:
+        network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
+        self._optimizer = Optimizer(network, *self._descent)
+
     def fit(self, lesson: Lesson) -> Training:
         if lesson.fresh:
-            network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
-            self._optimizer = Optimizer(network, *self._descent)
+            self._start_over()
             self._learned_scale = _input_scale(lesson.draw().samples)
-            epochs = lesson.epochs or self._epochs
-            loss = self._settled_loss = self._descend(lesson, epochs, self._rate)
+            losses = self._descend(lesson, lesson.epochs or self._epochs, self._rate)
+            self._settled_loss = losses[-1]
         elif lesson.epochs or lesson.clusters is None:
             epochs = lesson.epochs or self._retrain_epochs
-            loss = self._descend(lesson, epochs, self._rate * _WARM_SHARE)
+            losses = self._descend(lesson, epochs, self._rate * _WARM_SHARE)
         else:
-            epochs, loss = self._catch_up(lesson)
-        return Training(epochs * lesson.size * self._optimizer.network.training_operations, loss)
+            losses = self._catch_up(lesson)
+        examples = len(losses) * lesson.size
+        return Training(examples * self._optimizer.network.training_operations, losses)
 
-    def _catch_up(self, lesson: Lesson) -> tuple[int, float]:
+    def _catch_up(self, lesson: Lesson) -> list[float]:
         """Trains briefly, and for longer only while the loss shows that it is still behind."""
-        spent, epochs, rate = 0, self._retrain_epochs, self._rate * _WARM_SHARE
+        losses: list[float] = []
+        epochs, rate = self._retrain_epochs, self._rate * _WARM_SHARE
         while True:
-            loss = self._descend(lesson, epochs, rate)
-            spent += epochs
-            if loss <= _TOLERANCE + 2 * self._settled_loss:
-                self._settled_loss += 0.05 * min(loss - self._settled_loss, 0)
-                return spent, loss
-            if spent >= self._epochs:
+            losses += self._descend(lesson, epochs, rate)
+            if losses[-1] <= _TOLERANCE + 2 * self._settled_loss:
+                self._settled_loss += 0.05 * min(losses[-1] - self._settled_loss, 0)
+                return losses
+            if len(losses) >= self._epochs:
                 # As good as this network gets here: chasing more would cost this every frame.
-                self._settled_loss = loss
-                return spent, loss
-            epochs, rate = min(3 * epochs, self._epochs - spent), min(1.5 * rate, self._rate)
+                self._settled_loss = losses[-1]
+                return losses
+            epochs, rate = min(3 * epochs, self._epochs - len(losses)), min(1.5 * rate, self._rate)
 
-    def _descend(self, lesson: Lesson, epochs: int, rate: float) -> float:
+    def _descend(self, lesson: Lesson, epochs: int, rate: float) -> list[float]:
         """The rate falls towards zero, so that the last steps leave little jitter."""
+        losses = []
         for epoch in range(epochs):
-            examples = lesson.draw()
-            inputs = _features(examples.samples, self._learned_scale)
-            loss = self._optimizer.epoch(
-                inputs, examples.probabilities, rate * (1 - epoch / epochs)
-            )
-        if not math.isfinite(loss) or not np.isfinite(self._optimizer.network.weights).all():
+            samples, targets = lesson.draw()
+            inputs = _features(samples, self._learned_scale)
+            losses.append(self._optimizer.epoch(inputs, targets, rate * (1 - epoch / epochs)))
+        if not math.isfinite(losses[-1]) or not np.isfinite(self._optimizer.network.weights).all():
             raise RunError("the network's training diverged; lower its learning_rate")
-        return loss
+        return losses
+
+    def _shape(self) -> str:
+        return f"layers {list(self._sizes[1:-1])}, {self._activation}, {self._loss}"
+
+    def weights(self) -> dict[str, Array]:
+        return {
+            "shape": np.array(self._shape()),
+            "weights": self._optimizer.network.weights,
+            "input_scale": np.array(self._learned_scale),
+            "settled_loss": np.array(self._settled_loss),
+        }
+
+    def load_weights(self, weights: dict[str, Array]) -> None:
+        if str(weights["shape"]) != self._shape():
+            raise ValueError(f"they are for {weights['shape']}, not {self._shape()}")
+        self._start_over()
+        self._optimizer.network.weights[:] = weights["weights"]
+        self._learned_scale = float(weights["input_scale"])
+        self._settled_loss = float(weights["settled_loss"])
 
     def activate(self) -> None:
         self._network = copy.copy(self._optimizer.network)

@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, Literal, Protocol
 
 from wplnc_sim.detectors.base import DetectorSetup
 from wplnc_sim.params import about
-from wplnc_sim.registry import Factory, Kind, Spec
+from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
 
 RETRAINING = Kind("retraining policy")
 PolicySpec = Annotated[Spec, RETRAINING]
@@ -17,7 +17,7 @@ Source = Literal["replay", "pilots", "decisions"]
 
 def retraining_policy(name: str) -> Callable[[Factory], Factory]:
     """Registers a `RetrainingPolicy` class under the name that scenarios use."""
-    return lambda factory: RETRAINING.add(name, factory)
+    return RETRAINING.decorator(name, subclass_of(RetrainingPolicy))
 
 
 @dataclass(frozen=True)

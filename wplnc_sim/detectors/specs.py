@@ -1,13 +1,13 @@
 """The detector extension point, and the parameters that every detector has."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from wplnc_sim.detectors.base import Detector
 from wplnc_sim.detectors.retraining import PolicySpec
-from wplnc_sim.errors import InputError
 from wplnc_sim.params import about, written
-from wplnc_sim.registry import Factory, Kind, Spec
+from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
 
 DETECTORS = Kind("detector")
 DetectorSpec = Annotated[Spec, DETECTORS]
@@ -29,14 +29,14 @@ class LearnedSpec(Spec):
     noise_components: Annotated[
         int, about("Most Gaussians in the learned shape of a cluster", ge=1, le=64)
     ] = 8
+    weights: Annotated[Path | None, about("Start from these, as saved by wplnc run --out")] = None
 
 
 def detector(name: str) -> Callable[[Factory], Factory]:
     """Registers a `Detector` or `LearnedDetector` class under the name that scenarios use."""
 
-    def register(factory: Any) -> Any:
-        if not (isinstance(factory, type) and issubclass(factory, Detector)):
-            raise InputError(f"the detector {name!r} must subclass Detector or LearnedDetector")
-        return DETECTORS.add(name, factory, LearnedSpec if factory.learns else ModelBasedSpec)
+    def base(factory: Any) -> type[Spec]:
+        learns = getattr(factory, "learns", False)
+        return subclass_of(Detector, LearnedSpec if learns else ModelBasedSpec)(factory)
 
-    return register
+    return DETECTORS.decorator(name, base)

@@ -10,6 +10,8 @@ from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
 from wplnc_sim.detectors.specs import LearnedSpec
+from wplnc_sim.detectors.weights import Weights, prefixed, read_weights, section
+from wplnc_sim.errors import BadValueError
 from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.learning.tracking import ClusterTracker
 
@@ -33,6 +35,9 @@ class Trainer:
         self._longest_wait = 0
         self.frames_since_training = 0
         self.retrainings = 0
+        self.first_losses: list[float] = []
+        if spec.weights is not None:
+            self._load(read_weights(spec.weights))
 
     @property
     def operations(self) -> int:
@@ -42,7 +47,8 @@ class Trainer:
     def memory(self) -> float:
         """Frames over which this detector's errors hang together."""
         if not self.retrainings:
-            return math.inf
+            # One training's luck stays with it for the whole run; stored weights involve none.
+            return 1 if self._spec.weights and not self._fit_operations else math.inf
         return max(self._policy.memory, self._longest_wait) + _OWN_MEMORY
 
     @property
@@ -60,13 +66,38 @@ class Trainer:
         decided = self._detector.detect(Block(pilots, pilots, pairs, None))
         return float(np.mean(decided != self._setup.alphabet.labels[pairs]))
 
-    def train(self, samples: Samples, pairs: Array, coherence: int) -> Training:
-        """The first training, on known symbols."""
+    def weights(self) -> Weights | None:
+        learned = self._detector.weights() if self._trained else None
+        if learned is None:
+            return None
+        purpose = {"purpose": np.array(self._purpose())}
+        return purpose | prefixed("detector", learned) | prefixed("tracker", self._tracker.state())
+
+    def _purpose(self) -> str:
+        sizes = " and ".join(map(str, self._setup.alphabet.shape))
+        return f"a {self._spec.type_name} detector of {sizes} points"
+
+    def _load(self, weights: Weights) -> None:
+        try:
+            if str(weights["purpose"]) != self._purpose():
+                raise ValueError(f"they are for {weights['purpose']}, not {self._purpose()}")
+            self._detector.load_weights(section("detector", weights))
+            self._tracker.restore(section("tracker", weights))
+        except (ValueError, KeyError) as error:
+            raise BadValueError(f"these weights do not fit: {error}") from None
+        self._detector.activate()
+        self._trained = True
+
+    def train(self, samples: Samples, pairs: Array, coherence: int) -> Training | None:
+        """The first training, on known symbols. Stored weights are kept, or carried on from."""
+        if self._trained and not self._policy.retrains:
+            return None
+        order = Retrain(fresh=not self._trained)
         if self._policy.tracks_clusters or self._spec.train_on == "replay":
             self._tracker.learn(samples, pairs, coherence)
         if self._spec.train_on == "replay":
-            return self._fit(self._replay_lesson(Retrain(fresh=True)))
-        return self._fit(self._known_lesson(samples, pairs, Retrain(fresh=True)))
+            return self._fit(self._replay_lesson(order))
+        return self._fit(self._known_lesson(samples, pairs, order))
 
     def update(self, block: Block) -> Training | None:
         """Takes in a frame, and retrains if the policy says so."""
@@ -87,7 +118,7 @@ class Trainer:
             return self._fit(self._replay_lesson(order))
         return self._fit(self._known_lesson(*self._recent_examples(block, order), order))
 
-    def _start_on(self, block: Block) -> Training:
+    def _start_on(self, block: Block) -> Training | None:
         """With no training symbols, the first frame stands in for them."""
         self._recent.append((block.pilots, block.pilot_pairs))
         if not self._policy.tracks_clusters:
@@ -129,6 +160,8 @@ class Trainer:
         training = self._detector.fit(lesson) or Training()
         self._fit_operations += training.operations
         self._taught = self._tracker.clusters if self._policy.tracks_clusters else None
+        if not self._trained:
+            self.first_losses = [float(loss) for loss in training.losses]
         self._trained = True
         self.frames_since_training = 0
         return training

@@ -1,14 +1,12 @@
 """Builds the links, radios and SimPy processes of one run."""
 
-import traceback
 from functools import partial
-from pathlib import Path
 
 import simpy
 
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Radio
-from wplnc_sim.errors import RunError, WplncError
+from wplnc_sim.errors import RunError, users_traceback
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.scorer import Scorer
@@ -20,8 +18,6 @@ from wplnc_sim.phy.hnc import default_hnc, hnc_map
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import plan, relays_of
 from wplnc_sim.seeds import Seeds
-
-_OUR_FOLDERS = tuple(str(Path(file).parent) for file in (simpy.__file__, Path(__file__).parent))
 
 
 class Network:
@@ -100,9 +96,4 @@ class Network:
     def _failure(self, who: str, error: Exception) -> RunError:
         now = self.world.env.now
         heading = f"{who} failed at {now / self.world.symbol_rate:.6g} s (symbol {now})"
-        if isinstance(error, WplncError):
-            return RunError(f"{heading}: {error}")
-        report = traceback.TracebackException.from_exception(error)
-        theirs = [frame for frame in report.stack if not frame.filename.startswith(_OUR_FOLDERS)]
-        report.stack[:] = theirs or report.stack
-        return RunError(f"{heading}:\n{''.join(report.format()).rstrip()}")
+        return RunError(f"{heading}: {users_traceback(error)}")

@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 
 from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.detectors.weights import Weights
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.engine.trace import Event
@@ -44,7 +45,21 @@ class Recorder:
 
     def finish(self) -> Recording:
         self._recording.series = self._series()
+        for relay, receiver in self._watched.items():
+            for seat in receiver.seats:
+                if seat.trainer is not None:
+                    path = detector_path(relay, seat.name)
+                    self._recording.first_losses[path] = seat.trainer.first_losses
         return self._recording
+
+    def weights(self) -> dict[str, Weights]:
+        """By each learned detector's path in the results; the active ones come first."""
+        seats = [(relay, seat) for relay, each in self._watched.items() for seat in each.seats]
+        return {
+            detector_path(relay, seat.name): weights
+            for relay, seat in sorted(seats, key=lambda entry: entry[1].name is not None)
+            if seat.trainer is not None and (weights := seat.trainer.weights())
+        }
 
     def _note_event(self, event: Event) -> None:
         schedule, timeline = self._world.schedule, self._recording.timeline

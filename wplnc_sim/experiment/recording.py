@@ -36,6 +36,8 @@ class Recording:
     timeline: list[dict[str, Any]] = field(default_factory=list)
     """The trace of the first slots."""
     snapshots: list[Snapshot] = field(default_factory=list)
+    first_losses: dict[str, list[float]] = field(default_factory=dict)
+    """By a detector's path in the results: its first training, epoch by epoch."""
 
     def write_csv(self, path: Path) -> None:
         # No header starts with a user's name, so none can be taken for a formula.
@@ -50,8 +52,13 @@ class Recording:
         snapshots = [snapshot._asdict() for snapshot in self.snapshots]
         for index, snapshot in enumerate(snapshots):
             arrays |= {f"{name}_{index}": snapshot.pop(name) for name in _ARRAY_FIELDS}
-        index_ = {"series": list(self.series), "timeline": self.timeline, "snapshots": snapshots}
-        np.savez_compressed(path, index=json.dumps(index_), **arrays)
+        index_: dict[str, Any] = {
+            "series": list(self.series),
+            "timeline": self.timeline,
+            "snapshots": snapshots,
+        }
+        index_["first_losses"] = self.first_losses
+        np.savez_compressed(path, index=json.dumps(index_, default=float), **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Recording":
@@ -62,4 +69,4 @@ class Recording:
                 for k, fields in enumerate(index["snapshots"])
             ]
             series = dict(zip(index["series"], stored["series"], strict=True))
-        return cls(series, index["timeline"], snapshots)
+        return cls(series, index["timeline"], snapshots, index["first_losses"])

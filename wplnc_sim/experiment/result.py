@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from wplnc_sim.detectors.weights import Weights
 from wplnc_sim.errors import quoted, suggestion
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.stats.intervals import Moments
@@ -43,9 +44,19 @@ class Result(Mapping[str, Any]):
         self,
         data: dict[str, Any],
         recording: Recording | None = None,
-        moments: dict[str, Moments] | None = None,
+        weights: dict[str, Weights] | None = None,
     ) -> None:
-        self.data, self.recording, self.moments = data, recording, moments or {}
+        self.data, self.recording, self.weights = data, recording, weights or {}
+
+    @property
+    def moments(self) -> dict[str, Moments]:
+        """By each rate's path: the sums that its interval comes from."""
+        return {path: Moments(**sums) for path, sums in self.data["sampling"].items()}
+
+    @property
+    def failures(self) -> list[str]:
+        """A sentence for each expectation that was not met."""
+        return [f"{e['path']} {e['failure']}" for e in self.data["expectations"] if e["failure"]]
 
     def __getitem__(self, path: str) -> Any:
         return look_up(self.data, path)

@@ -5,9 +5,12 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from wplnc_sim.engine.trace import Event
 from wplnc_sim.experiment import clock
+from wplnc_sim.experiment.expectations import evaluate
 from wplnc_sim.experiment.measure import Measurement
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.provenance import plugin_files
 from wplnc_sim.experiment.recorder import Recorder
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
 from wplnc_sim.scenario import Scenario
@@ -17,12 +20,17 @@ Progress = Callable[[float], None]
 
 
 def simulate(
-    scenario: Scenario, record: bool = False, film: bool = False, progress: Progress | None = None
+    scenario: Scenario,
+    record: bool = False,
+    film: bool = False,
+    trace: Callable[[Event], None] | None = None,
+    progress: Progress | None = None,
 ) -> Result:
     """Ctrl-C ends the run after the current exchange, with a result marked `partial`."""
     network = Network(scenario)
     scorer = network.world.scorer
     recorder = Recorder(network, film) if record else None
+    network.world.trace.sinks += [trace] if trace else []
     planned, partial = scorer.unsettled, False
     with _deferred_interrupt() as interrupts:
         for _ in clock.exchanges(network):
@@ -40,9 +48,12 @@ def simulate(
         "partial": partial,
         "seed": scenario.seed,
         "scenario": scenario.to_dict(),
+        "plugins": plugin_files(scenario),
         **measurement.fields(),
     }
-    return Result(data, recorder.finish() if recorder else None, measurement.moments)
+    data["expectations"] = [] if partial else evaluate(scenario, data)
+    data["sampling"] = {path: sums._asdict() for path, sums in measurement.moments.items()}
+    return Result(data, recorder.finish(), recorder.weights()) if recorder else Result(data)
 
 
 @contextmanager

@@ -6,14 +6,17 @@ import re
 import tempfile
 import zipfile
 from pathlib import Path
+from typing import Any
 
 import yaml
 
+from wplnc_sim.detectors.weights import write_weights
 from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
 
 RESULT_FILE = "result.json"
+SCENARIO_FILE = "scenario.yaml"
 _RECORDING_FILE = "recording.npz"
 _OUR_FILES = re.compile(
     r"result\.json|scenario\.yaml|timeseries\.csv|recording\.npz|report\.html|weights(_\d+)?\.npz"
@@ -47,14 +50,23 @@ def write_atomically(path: Path, text: str) -> None:
     draft.replace(path)
 
 
+def as_yaml(scenario: dict[str, Any]) -> str:
+    return yaml.safe_dump(scenario, sort_keys=False, allow_unicode=True, default_flow_style=None)
+
+
 def save_result(result: Result, folder: Path, overwrite: bool = False) -> None:
     replaced = claim_folder(folder, overwrite)
+    files = {
+        path: f"weights{f'_{k + 1}' if k else ''}.npz" for k, path in enumerate(result.weights)
+    }
+    result.data["weights_files"] = files
     write_atomically(folder / RESULT_FILE, result.to_json() + "\n")
     for path in replaced:
         if path.name != RESULT_FILE:
             path.unlink()
-    scenario = yaml.safe_dump(result["scenario"], sort_keys=False, allow_unicode=True)
-    (folder / "scenario.yaml").write_text(scenario, encoding="utf-8")
+    (folder / SCENARIO_FILE).write_text(as_yaml(result["scenario"]), encoding="utf-8")
+    for key, name in files.items():
+        write_weights(folder / name, result.weights[key])
     if result.recording is not None:
         result.recording.write_csv(folder / "timeseries.csv")
         result.recording.save(folder / _RECORDING_FILE)

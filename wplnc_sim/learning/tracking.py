@@ -64,7 +64,9 @@ class ClusterTracker:
 
     def track(self, pilots: Samples, pilot_pairs: Array, payload: Samples) -> None:
         """Moves the clusters onto one frame."""
-        if self._noise is None:
+        if self._noise is None and self._known:
+            self._refit_shapes()
+        elif self._noise is None:
             self.learn(pilots, pilot_pairs, len(pilots))
         samples = np.concatenate([pilots, payload])
         pairs = np.full(len(samples), em.UNKNOWN, np.int32)
@@ -81,6 +83,27 @@ class ClusterTracker:
             self._keep(_Known(pilots, pilot_pairs, gains))
             if self._unused >= self._kept / 3:
                 self._refit_shapes()
+
+    def state(self) -> dict[str, Array]:
+        """The known symbols that it remembers, from which all else follows."""
+        if not self._known:
+            return {}
+        samples, pairs, gains = zip(*self._known, strict=True)
+        return {
+            "samples": np.concatenate(samples),
+            "pairs": np.concatenate(pairs),
+            "lengths": np.array([len(piece) for piece in samples]),
+            "piece_gains": np.array(gains),
+            "gains": self._gains,
+        }
+
+    def restore(self, state: dict[str, Array]) -> None:
+        if state:
+            cuts = np.cumsum(state["lengths"])[:-1]
+            samples, pairs = (np.split(state[name], cuts) for name in ("samples", "pairs"))
+            for piece in zip(samples, pairs, state["piece_gains"], strict=True):
+                self._keep(_Known(*piece))
+            self._gains = state["gains"].astype(complex).reshape(self._gains.shape)
 
     def _least_squares(self, samples: Samples, pairs: Array) -> Array:
         return np.asarray(np.linalg.lstsq(self._points[:, pairs].T, samples)[0])

@@ -138,14 +138,15 @@ class Receiver:
         return self._patterns[rows]
 
     def _put_to_use(self, seat: Seat, training: Training | None) -> None:
-        seat.loss = math.nan if training is None or training.loss is None else training.loss
+        seat.loss = float(training.losses[-1]) if training and len(training.losses) else math.nan
         if training is None:
             return
         assert isinstance(seat.detector, LearnedDetector)
         seat.detector.activate()
         if self._world.trace.sinks:
             now = self._world.env.now
-            details = {"compared": seat.name, **training._asdict()}
+            details: dict[str, Any] = {"compared": seat.name, "operations": training.operations}
+            details["loss"] = seat.loss if math.isfinite(seat.loss) else None
             self._world.trace.emit("train", self.node, now, now, **details)
 
     def _decide(self, seat: Seat) -> Symbols:

@@ -35,11 +35,11 @@ def behaviour(name: str, *, relays: bool = False) -> Callable[[Factory], Factory
     With `relays`, flows are routed through the node, and it takes `hnc`, `detector` and `compare`.
     """
 
-    def register(factory: Factory) -> Factory:
+    def base(factory: Any) -> type[Spec]:
         if not inspect.isgeneratorfunction(factory):
             raise InputError(
                 f"the behaviour {name!r} must be a generator: yield what the node waits for"
             )
-        return BEHAVIOURS.add(name, factory, RelaySpec if relays else Spec)
+        return RelaySpec if relays else Spec
 
-    return register
+    return BEHAVIOURS.decorator(name, base)

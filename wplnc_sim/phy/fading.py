@@ -18,7 +18,7 @@ from wplnc_sim.arrays import Array
 from wplnc_sim.errors import BadValueError
 from wplnc_sim.params import about
 from wplnc_sim.phy.processes import BlockDraws, ClarkeProcess, RandomWalk, gaussian
-from wplnc_sim.registry import Factory, Kind, Spec
+from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
 from wplnc_sim.seeds import Seeds
 
 FADING = Kind("fading")
@@ -27,7 +27,7 @@ FadingSpec = Annotated[Spec, FADING]
 
 def fading(name: str, base: type[Spec] = Spec) -> Callable[[Factory], Factory]:
     """Registers a `Fading` class under the name that scenarios use."""
-    return lambda factory: FADING.add(name, factory, base)
+    return FADING.decorator(name, subclass_of(Fading, base))
 
 
 @dataclass(frozen=True)

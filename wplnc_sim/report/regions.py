@@ -1,13 +1,16 @@
 """Figures of a relay's decision regions, with the received samples on top."""
 
+import io
 from collections.abc import Sequence
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from PIL import Image
 
 from wplnc_sim.arrays import Array
 from wplnc_sim.experiment.recorder import STILLS
@@ -47,7 +50,7 @@ def regions_figure(snapshots: Sequence[Snapshot], colours: Array | None = None) 
     nearest = np.abs(times - np.linspace(times[0], times[-1], STILLS)[:, None]).argmin(axis=1)
     shown = [snapshots[index] for index in dict.fromkeys(nearest)]
     titles = shown[0].titles[:_MOST_COLUMNS]
-    figure = new_figure(max(2.2 * len(titles) + 0.6, 4.5), 2.1 * len(shown) + 0.8)
+    figure = new_figure(max(2.2 * len(titles) + 0.6, 4.5), 2.05 * len(shown) + 1.2)
     panels = figure.subplots(len(shown), len(titles), squeeze=False, sharey="row")
     for row, snapshot in zip(panels, shown, strict=True):
         for column, axes in enumerate(row):
@@ -68,3 +71,31 @@ def regions_figure(snapshots: Sequence[Snapshot], colours: Array | None = None) 
             handletextpad=0,
         )
     return figure
+
+
+def regions_animation(snapshots: Sequence[Snapshot]) -> tuple[bytes, float]:
+    """A GIF of the snapshots that were taken close together, and its width in inches."""
+    gaps = np.diff([each.time_s for each in snapshots])
+    filmed = snapshots[: 1 + int(np.cumprod(gaps <= 2.5 * np.median(gaps)).sum())]
+    colours = palette(filmed)
+    figure = regions_figure(filmed[:1], colours)
+    figure.set_dpi(110)
+    canvas: Any = FigureCanvasAgg(figure)
+    widest = max(each.extent for each in filmed)
+    for axes in figure.axes:
+        axes.set(xlim=(-widest, widest), ylim=(-widest, widest))
+    frames = []
+    for snapshot in filmed:
+        for column, axes in enumerate(figure.axes):
+            axes.images[0].set_data(tinted(colours)[snapshot.regions[column]])
+            axes.images[0].set_extent((-snapshot.extent, snapshot.extent) * 2)
+            dots: Any = axes.collections[0]
+            dots.set_offsets(np.c_[snapshot.samples.real, snapshot.samples.imag])
+            dots.set_facecolor(colours[snapshot.labels])
+        figure.axes[0].set_ylabel(f"t = {snapshot.time_s:.3f} s\nQ (noise rms)")
+        canvas.draw()
+        figure.set_layout_engine(None)
+        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+    film = io.BytesIO()
+    frames[0].save(film, "GIF", save_all=True, append_images=frames[1:], duration=80, loop=0)
+    return film.getvalue(), figure.get_figwidth()

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from wplnc_sim.arrays import Array
 from wplnc_sim.experiment.measure import detector_path
+from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.report.style import COLOURS, legend_above, line_style, new_figure, plain
 from wplnc_sim.report.summary import Results, detectors
 
@@ -77,3 +78,37 @@ def _plot_fading(magnitude: Any, phase: Any, series: Series, path: str) -> None:
     magnitude.set(ylabel="Relative\nfading |h| (dB)", ylim=(min(low, -3), max(high, 3)))
     phase.plot(times, series[f"{path}.h_phase_deg"], ".", markersize=2.5, color=colour)
     phase.set(ylabel="Phase of h\n(degrees)", ylim=(-190, 190), yticks=[-180, 0, 180])
+
+
+def loss_figure(result: Results, recording: Recording, relay: str) -> Figure | None:
+    """The first training epoch by epoch, and where each retraining ended, if any has a loss."""
+    figure = new_figure(7, 2.9)
+    first, later = figure.subplots(1, 2, sharey=True)
+    series = recording.series
+    for index, (name, text, _) in enumerate(detectors(result, relay)):
+        path, style = detector_path(relay, name), line_style(index)
+        losses = recording.first_losses.get(path, [])
+        if losses or f"{path}.loss" in series:
+            first.plot(np.arange(len(losses)) + 1, losses, label=f" {plain(text)}", **style)
+        if f"{path}.loss" in series:
+            known = np.isfinite(series[f"{path}.loss"])
+            later.plot(
+                series["time_s"][known],
+                series[f"{path}.loss"][known],
+                ".-",
+                ms=2,
+                color=style["color"],
+            )
+    if not first.lines:
+        return None
+    first.set(xlabel="Epoch of the first training", ylabel="Loss per example")
+    if any(np.any(np.asarray(line.get_ydata()) > 0) for line in (*first.lines, *later.lines)):
+        first.set_yscale("log")
+    later.set_xlabel("Time of retraining (s)")
+    if not later.lines:
+        later.text(0.5, 0.5, "never retrained", ha="center", transform=later.transAxes)
+        later.set_xticks([])
+    for axes in (first, later):
+        axes.grid(True)
+    figure.legend(handles=first.lines, loc="outside upper left", ncols=2)
+    return figure

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 
 Results = Mapping[str, Any]
 
+PARTIAL = "PARTIAL: the run was interrupted; these are the counts up to then."
+
 
 class Table(NamedTuple):
     title: str
@@ -26,15 +28,40 @@ def rate(fields: Results, name: str) -> list[str]:
 def detectors(result: Results, relay: str) -> Iterator[tuple[str | None, str, Results]]:
     """For each of a relay's detectors: its name if compared, a description, and its results."""
     spec, fields = result["scenario"]["nodes"][relay], result["relays"][relay]
-    yield None, f"in use: {_described(spec['detector'])}", fields
+    yield None, f"in use: {described_detector(spec['detector'])}", fields
     for name, compared in fields["compare"].items():
-        yield name, f"{name}: {_described(spec['compare'][name])}", compared
+        yield name, f"{name}: {described_detector(spec['compare'][name])}", compared
 
 
-def _described(detector: Results) -> str:
+def described_detector(detector: Results) -> str:
     if "retrain" in detector:
         return f"{detector['type']}, retrain {detector['retrain']['type']}"
     return f"{detector['type']}, csi {detector['csi']}"
+
+
+def described_type(spec: Results) -> str:
+    """Such as `rician (k_db 10, block slot)`."""
+    (_, name), *parameters = spec.items()
+    given = [
+        f"{key} {value:g}" if isinstance(value, float) else f"{key} {value}"
+        for key, value in parameters
+        if value is not None
+    ]
+    return f"{name} ({', '.join(given)})" if given else str(name)
+
+
+def ends_of(entry: Results) -> list[str]:
+    return entry.get("between") or [entry["from"], entry["to"]]
+
+
+def described_link(link: Results) -> str:
+    parts = [f"{link['snr_db']:g} dB"]
+    magnitude, degrees = link["gain"]["magnitude"], link["gain"]["phase_deg"]
+    if (magnitude, degrees) != (1, 0):
+        parts.append(f"gain {magnitude:.3g} at {degrees:.3g}°")
+    if link["fading"]:
+        parts.append(described_type(link["fading"]))
+    return ", ".join(parts)
 
 
 def headline(result: Results) -> str:
@@ -97,6 +124,7 @@ def notes(result: Results) -> list[str]:
             "An interval is n/a where the run holds too few independent stretches: few frames, "
             "slow fading, or a detector trained only once."
         )
-    if result["partial"]:
-        found.append("PARTIAL: the run was interrupted; these are the counts up to then.")
+    if count := len(result["expectations"]):
+        met = sum(not entry["failure"] for entry in result["expectations"])
+        found.append(f"Expectations met: {met} of {count}.")
     return found

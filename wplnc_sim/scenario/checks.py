@@ -3,15 +3,19 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from wplnc_sim.detectors.base import DetectorSetup
 from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
+from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.nodes.specs import RelaySpec
+from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.hnc import default_hnc
 from wplnc_sim.phy.pilots import known_symbols, separable
 from wplnc_sim.registry import Spec
 from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import plan, relays_of
+from wplnc_sim.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
 
@@ -72,7 +76,9 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
         )
         for name, relay in relays_of(scenario).items()
     }
-    learns = any(isinstance(relay.detector, LearnedSpec) for relay in relays.values())
+    learns = any(
+        isinstance(r.detector, LearnedSpec) and not r.detector.weights for r in relays.values()
+    )
     links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
     scenario = scenario.model_copy(update={"nodes": scenario.nodes | relays, "links": links})
     filled: Scenario = _filled(scenario, training_symbols=DEFAULT_TRAINING_SYMBOLS * learns)
@@ -93,6 +99,8 @@ def _check_receivers(scenario: Scenario) -> None:
         for path, spec in _detectors(node, relays.get(node)):
             if isinstance(spec, LearnedSpec):
                 _check_learner(scenario, spec, fewest, path)
+                if spec.weights is not None:
+                    _check_weights(spec, Alphabet([points] * senders), path)
             elif getattr(spec, "csi", scenario.csi) == "pilots" and scenario.frame.pilots < fewest:
                 purpose = "tell its two senders apart" if senders > 1 else "estimate its channel"
                 raise BadValueError(
@@ -114,10 +122,19 @@ def _fewest_known_symbols(points: Constellation, senders: int) -> int:
     return next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
 
 
+def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath) -> None:
+    setup = DetectorSetup(alphabet, Seeds(0).rng())
+    try:
+        Trainer(spec.build(setup), spec, setup)
+    except BadValueError as error:
+        raise BadValueError(str(error), *path, "weights") from None
+
+
 def _check_learner(scenario: Scenario, spec: LearnedSpec, fewest: int, path: KeyPath) -> None:
     training, pilots = scenario.training_symbols or 0, scenario.frame.pilots
     retrains = type(spec.retrain).factory.retrains
-    if training < fewest and (training or not retrains or pilots < fewest):
+    has_start = spec.weights is not None or (retrains and pilots >= fewest)
+    if training < fewest and (training or not has_start):
         other = f", or frame.pilots to at least {fewest}" if retrains and not training else ""
         raise BadValueError(
             "this learned detector has nothing to learn from; set training_symbols, "

@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from wplnc_sim.errors import BadValueError, InputError, KeyPath, suggestion
+from wplnc_sim.plugins import load_installed_plugins
 from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario import overrides
 from wplnc_sim.scenario.checks import complete
@@ -61,6 +62,7 @@ def load(
     values = {**(set or {}), **({} if seed is None else {"seed": seed})}
     if isinstance(scenario, Scenario) and scenario._source and not values:
         return scenario
+    load_installed_plugins()
     source = _open(scenario)
     written, assigned = overrides.as_written(source.written), dict(source.assigned)
     for key in overrides.in_order(list(values)):

@@ -5,14 +5,23 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PrivateAttr, field_validator, model_serializer, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    WithJsonSchema,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
-from wplnc_sim.errors import BadValueError
+from wplnc_sim.errors import BadValueError, InputError
 from wplnc_sim.nodes.specs import BehaviourSpec
 from wplnc_sim.params import Params, about, written
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.scalars import read_complex
+from wplnc_sim.scenario.ranges import check_point_count, swept_values
 
 MAX_NODES = 1000
 MAX_LINKS = 20_000
@@ -20,6 +29,7 @@ MAX_FLOWS = 1000
 MAX_PAYLOAD_BITS = 2**21
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Point = Annotated[complex, WithJsonSchema({"type": ["number", "string"]})]
 Decibels = Annotated[float, Field(ge=-300, le=300)]
 
 
@@ -43,6 +53,10 @@ class Gain(Params):
             return value
         magnitude, phase = cmath.polar(read_complex(str(value)))
         return {"magnitude": magnitude, "phase_deg": math.degrees(phase)}
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [handler(core), {"type": "number"}, {"type": "string"}]}
 
     @property
     def value(self) -> complex:
@@ -89,6 +103,21 @@ class Stop(Params):
     frames: Annotated[int, about("Frames in each direction", ge=1, le=10**12)] = 1000
 
 
+class Bounds(Params):
+    """Limits on a number in the results. A null fails."""
+
+    min: Annotated[float | None, about("The least that passes")] = None
+    max: Annotated[float | None, about("The most that passes")] = None
+
+    @model_validator(mode="after")
+    def _can_pass_and_fail(self) -> Self:
+        if self.min is None and self.max is None:
+            raise BadValueError("give min, max or both")
+        if self.min is not None and self.max is not None and self.min > self.max:
+            raise BadValueError("min is above max")
+        return self
+
+
 class Scenario(Params):
     """A network, its traffic, and how long to run it."""
 
@@ -96,7 +125,7 @@ class Scenario(Params):
     seed: Annotated[int, about("All randomness comes from it", ge=0, lt=2**128)] = 0
     scheme: Annotated[Literal["pnc"], about("How opposite flows share a relay")] = "pnc"
     modulation: Annotated[
-        Literal["bpsk", "qpsk", "8psk", "16qam"] | tuple[complex, ...],
+        Literal["bpsk", "qpsk", "8psk", "16qam"] | tuple[Point, ...],
         about("A name, or a list of complex points in the order of their bits"),
     ] = "bpsk"
     snr_db: Annotated[Decibels, about("Es/N0 of every link that gives none")] = 10
@@ -114,6 +143,14 @@ class Scenario(Params):
     flows: Annotated[tuple[Ends, ...], about("Who sends to whom", max_length=MAX_FLOWS)]
     stop: Annotated[Stop, about("When the run ends")] = written({})
 
+    expect: Annotated[
+        dict[str, Bounds], about("By dotted path into the results; a run that fails exits 1")
+    ] = written({})
+    sweep: Annotated[
+        dict[str, Annotated[Any, AfterValidator(swept_values)]],
+        about("By dotted key, a list or start:step:stop; every combination is a point"),
+    ] = written({})
+
     _source: Any = PrivateAttr(None)
     """What it was loaded from, before its defaults were filled in."""
 
@@ -122,6 +159,17 @@ class Scenario(Params):
     def _usable_points(cls, modulation: Any) -> Any:
         constellation(modulation)
         return modulation
+
+    @field_validator("sweep")
+    @classmethod
+    def _few_enough_points(cls, sweep: dict[str, Any]) -> dict[str, Any]:
+        check_point_count(math.prod(map(len, sweep.values())))
+        return sweep
+
+    def refusal(self, error: BadValueError) -> InputError:
+        """The error, placed at its file and line."""
+        refusal: InputError = self._source.refuse(error)
+        return refusal
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scenario) and self.to_dict() == other.to_dict()

@@ -1,4 +1,4 @@
-"""95% intervals for an error rate whose errors come in bursts.
+"""Intervals for an error rate whose errors come in bursts.
 
 The interval is Clopper and Pearson's, on the number of independent trials that would give the
 variance seen between sampling units. Where each unit is all right or all wrong, it is exact.
@@ -11,8 +11,6 @@ import numpy as np
 from wplnc_sim.arrays import Array
 
 FEWEST_UNITS = 10
-_TAIL = 0.025
-_NORMAL_QUANTILE = 1.959964
 
 Interval = tuple[float, float]
 
@@ -45,27 +43,28 @@ class Moments(NamedTuple):
     def rate(self) -> float | None:
         return self.errors / self.trials if self.trials else None
 
-    def interval(self) -> Interval | None:
+    def interval(self, confidence: float = 0.95) -> Interval | None:
         """None if there are too few units to say anything."""
-        from scipy.special import betaincinv, stdtrit
+        from scipy.special import betaincinv, ndtri, stdtrit
 
         if self.units < FEWEST_UNITS:
             return None
+        tail = (1 - confidence) / 2
         errors, trials, rate = self.errors, self.trials, self.errors / self.trials
         if errors in (0, trials):
-            unseen = float(-np.expm1(np.log(_TAIL) / self.chances))
+            unseen = float(-np.expm1(np.log(tail) / self.chances))
             return (0.0, unseen) if errors == 0 else (1 - unseen, 1.0)
         variance = (
             self.errors_squared - 2 * rate * self.errors_by_trials + rate**2 * self.trials_squared
         )
         if self.errors_squared != self.errors_by_trials:
             # The variance is an estimate too.
-            widening = stdtrit(self.units - 1, 1 - _TAIL) / _NORMAL_QUANTILE
+            widening = stdtrit(self.units - 1, 1 - tail) / ndtri(1 - tail)
             variance *= widening**2 * self.units / (self.units - 1)
         burst = max(variance / (errors * (1 - rate)), 1.0)
-        low = betaincinv(errors / burst, (trials - errors) / burst + 1, _TAIL)
+        low = betaincinv(errors / burst, (trials - errors) / burst + 1, tail)
         # Clopper and Pearson allow for one more error. Allow for one more of the worst bursts.
         extra = max(burst, self.most_errors - errors / self.units)
         burst = (errors * burst + extra**2) / (errors + extra)
-        high = betaincinv((errors + extra) / burst, (trials - errors) / burst, 1 - _TAIL)
+        high = betaincinv((errors + extra) / burst, (trials - errors) / burst, 1 - tail)
         return float(low), float(high)

@@ -1,0 +1,78 @@
+"""`expect:`, the assertions and the pytest plug-in."""
+
+import pytest
+from support import ROOT, two_way, wplnc
+
+import wplnc_sim
+from wplnc_sim.testing import assert_expectations, assert_no_worse, assert_rate
+
+pytest_plugins = ["pytester"]
+
+
+def test_a_failed_expectation_exits_1_and_says_by_how_much(capsys):
+    status, out, err = wplnc(capsys, "run", "direct_link", "--set", "snr_db=1")
+    assert status == 1
+    assert "Expectations met: 0 of 1" in out
+    assert "total.ber is 0.056" in err
+    assert "above the max of 0.01294 by 0.043" in err
+
+
+@pytest.mark.parametrize(
+    ("path", "message"),
+    [
+        ("total.bre", "did you mean 'ber'"),
+        ("flows.3.ber", "no '3' in flows"),
+        ("total", "not a number"),
+        ("nodes.Rx.metrics.absent.mean", "does not exist"),
+    ],
+)
+def test_a_path_that_does_not_exist_is_an_error(capsys, path, message):
+    status, _, err = wplnc(capsys, "run", "direct_link", "--set", f"expect.{path}.max=1")
+    assert status == 2
+    assert message in err
+
+
+def test_a_null_fails():
+    result = wplnc_sim.run(two_way(frames=2, expect={"total.ber_ci.1": {"max": 1}}))
+    with pytest.raises(AssertionError, match="is null"):
+        assert_expectations(result)
+
+
+def test_assert_rate_knows_the_sample_size():
+    short, long = (wplnc_sim.run("direct_link", {"stop.frames": n}) for n in (20, 2000))
+    assert_rate(long, "total.ber", 1.2501e-2)
+    assert_rate(short, "total.ber", 1.35e-2)
+    assert_rate(long, "total.ber", 1.35e-2, rel=0.1)
+    with pytest.raises(AssertionError, match=r"not 0\.0135"):
+        assert_rate(long, "total.ber", 1.35e-2)
+    with pytest.raises(AssertionError, match="no interval"):
+        assert_rate(wplnc_sim.run("direct_link", {"stop.frames": 3}), "total.ber", 1.25e-2)
+
+
+def test_assert_no_worse_passes_luck_and_catches_half_a_decibel(tmp_path):
+    scenario = two_way(snr_db=5)
+    (stored := tmp_path / "baseline.json").write_text(wplnc_sim.run(scenario).to_json())
+    for seed in range(1, 6):
+        assert_no_worse(wplnc_sim.run(scenario, seed=seed), stored)
+    assert_no_worse(wplnc_sim.run(scenario, {"snr_db": 8}), stored)
+    with pytest.raises(AssertionError, match="worse than the baseline"):
+        assert_no_worse(wplnc_sim.run(scenario, {"snr_db": 4.5}), stored)
+
+
+def test_pytest_runs_scenarios_when_pointed_at_them(pytester, monkeypatch):
+    good = (ROOT / "topologies/direct_link.yaml").read_text()
+    pytester.makefile(
+        ".yaml",
+        good=good,
+        weak=good.replace("snr_db: 4", "snr_db: 1"),
+        broken=good.replace("[Tx, Rx]", "[Tx, Rx"),
+        no_expectations=good.partition("expect:")[0],
+        someone_elses="expect: {status: 200}\nsteps: [a]",
+        template="{% for x in y %}",
+    )
+    # In this process, and with the compiled code that it has already loaded.
+    monkeypatch.setattr("_pytest.pytester.SysModulesSnapshot.restore", lambda _: None)
+    pytester.runpytest_inprocess().assert_outcomes()
+    outcome = pytester.runpytest_inprocess(".")
+    outcome.assert_outcomes(passed=1, failed=2)
+    outcome.stdout.fnmatch_lines(["*not valid YAML*", "*above the max*"])

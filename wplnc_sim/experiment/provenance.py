@@ -1,0 +1,29 @@
+"""The users' files that a scenario's results depend on."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from wplnc_sim.params import Params
+from wplnc_sim.registry import Spec
+from wplnc_sim.scenario import Scenario
+
+
+def values_in(value: Any) -> Iterator[Any]:
+    """`value`, and everything nested in it."""
+    yield value
+    if isinstance(value, Params):
+        value = dict(value)
+    if isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from values_in(item)
+
+
+def users_types(scenario: Scenario) -> list[type[Spec]]:
+    specs = (value for value in values_in(scenario) if isinstance(value, Spec))
+    return list(dict.fromkeys(type(spec) for spec in specs if not spec.is_built_in))
+
+
+def plugin_files(scenario: Scenario) -> list[str]:
+    modules = (inspect.getmodule(spec.factory) for spec in users_types(scenario))
+    return sorted({str(file) for module in modules if (file := getattr(module, "__file__", None))})

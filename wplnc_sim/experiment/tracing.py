@@ -1,0 +1,31 @@
+"""Streams a run's events to a file as JSON Lines."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from wplnc_sim.engine.trace import Event
+from wplnc_sim.errors import InputError
+
+
+@contextmanager
+def trace_file(
+    path: Path, symbol_rate: float, overwrite: bool
+) -> Iterator[Callable[[Event], None]]:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        file = path.open("w" if overwrite else "x", encoding="utf-8")
+    except FileExistsError:
+        raise InputError(f"{path} exists; choose another name, or use --overwrite") from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+    def write(event: Event) -> None:
+        line = event | {f"{edge}_s": event[edge] / symbol_rate for edge in ("start", "end")}
+        if "frames" in line:
+            line["frames"] = [frame._asdict() for frame in line["frames"]]
+        file.write(json.dumps(line, ensure_ascii=False, default=float) + "\n")
+
+    with file:
+        yield write

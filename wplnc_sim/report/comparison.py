@@ -1,0 +1,56 @@
+"""Several stored runs, overlaid."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from wplnc_sim.experiment.result import Result
+from wplnc_sim.report import summary
+from wplnc_sim.report.page import Page
+from wplnc_sim.report.series import plot_rate
+from wplnc_sim.report.style import MARKERS, house_style, legend_above, line_style, new_figure, plain
+
+
+def write(runs: Mapping[str, Result], folder: Path) -> Path:
+    page = Page("Runs compared", folder)
+    rows = []
+    for label, result in runs.items():
+        page.paragraph(f"{label}: {result['scenario.name']}. {summary.headline(result)}")
+        total, mark = result["total"], " (partial)" * result["partial"]
+        rates = [*summary.rate(total, "ber"), *summary.rate(total, "fer")]
+        rows.append([label + mark, *rates, summary.number(total["goodput"])])
+    headings = ["run", "BER", "95% interval", "FER", "95% interval", "goodput"]
+    page.table(summary.Table("End to end, all flows", headings, rows))
+    with house_style():
+        page.figure("comparison", "Error rates", _figure(runs))
+    return page.save("comparison.html")
+
+
+def _figure(runs: Mapping[str, Result]) -> Figure:
+    figure = new_figure(7, 4.2 + 0.3 * len(runs))
+    over_time, overall = figure.subplots(2, height_ratios=[3, 0.3 + 0.3 * len(runs)])
+    labels = [label if len(label) < 30 else "..." + label[-27:] for label in runs]
+    for index, (label, result) in enumerate(zip(labels, runs.values(), strict=True)):
+        if result.recording is not None:
+            series = result.recording.series
+            plot_rate(
+                over_time, series["time_s"], series["total.ber"], series["total.bits"], index, label
+            )
+        rate, interval = result["total.ber"], result["total.ber_ci"]
+        colour = line_style(index)["color"]
+        if rate:
+            overall.plot(rate, index, MARKERS[index % len(MARKERS)], color=colour, markersize=4)
+        if interval:
+            shown = interval if rate else interval[1:]
+            overall.plot(shown, [index] * len(shown), "|-" if rate else "<", color=colour)
+        if rate or interval:
+            overall.set_xscale("log")
+    over_time.set(xlabel="Time (s)", ylabel="Bit error rate, end to end")
+    legend_above(over_time)
+    overall.set_yticks(range(len(runs)), [plain(label) for label in labels])
+    overall.set(ylim=(len(runs) - 0.5, -0.5))
+    overall.set_xlabel("Bit error rate of the whole run, with its 95% interval")
+    for axes in (over_time, overall):
+        axes.grid(True)
+    return figure

@@ -1,0 +1,71 @@
+"""The report of one run."""
+
+import shlex
+from pathlib import Path
+
+from wplnc_sim.experiment.recorder import STILLS
+from wplnc_sim.experiment.recording import Recording
+from wplnc_sim.experiment.result import Result
+from wplnc_sim.experiment.storage import SCENARIO_FILE, as_yaml
+from wplnc_sim.report import summary
+from wplnc_sim.report.network import timeline_figure, topology_figure
+from wplnc_sim.report.page import Page
+from wplnc_sim.report.regions import regions_animation, regions_figure
+from wplnc_sim.report.series import loss_figure, series_figure
+from wplnc_sim.report.style import house_style
+
+_MOST_RELAYS_DRAWN = 6
+
+
+def write(result: Result, folder: Path) -> Path:
+    page = Page(result["scenario.name"] or "Run", folder)
+    page.paragraph(summary.headline(result))
+    if result["partial"]:
+        page.alert(summary.PARTIAL)
+    for failure in result.failures:
+        page.alert(f"Expectation failed: {failure}")
+    with house_style():
+        page.figure("topology", "Network", topology_figure(result["scenario"]))
+        page.heading("Summary")
+        for table in summary.tables(result):
+            page.table(table)
+        for note in summary.notes(result):
+            page.paragraph(note)
+        if result.recording is not None:
+            _add_recording(page, result, result.recording, folder)
+    add_rerun(page, f"run {SCENARIO_FILE}", result)
+    return page.save("report.html")
+
+
+def add_rerun(page: Page, arguments: str, stored: summary.Results) -> None:
+    page.heading("To run it again")
+    page.paragraph(f"With wplnc-sim {stored['simulator']}, in the folder that holds the results:")
+    plugins = "".join(f" --plugin {shlex.quote(file)}" for file in stored["plugins"])
+    page.code(f"wplnc {arguments}{plugins}")
+    page.code(as_yaml(stored["scenario"]), folded_under=SCENARIO_FILE)
+
+
+def _add_recording(page: Page, result: Result, recording: Recording, folder: Path) -> None:
+    series = recording.series
+    page.figure(
+        "timeline", "The first slots", timeline_figure(result["scenario"], recording.timeline)
+    )
+    relays = [name for name, fields in result["relays"].items() if fields["symbols"]]
+    if not relays:
+        page.figure("series", "Error rate over time", series_figure(result, series, None))
+    for index, relay in enumerate(relays[:_MOST_RELAYS_DRAWN]):
+        suffix = f"_{index + 1}" if index else ""
+        heading = f"Error rate and fading over time at {relay}"
+        page.figure(f"series{suffix}", heading, series_figure(result, series, relay))
+        if snapshots := [each for each in recording.snapshots if each.relay == relay]:
+            page.figure(
+                f"regions{suffix}", f"Decision regions at {relay}", regions_figure(snapshots)
+            )
+        if len(snapshots) > STILLS:
+            film, inches = regions_animation(snapshots)
+            (folder / f"regions{suffix}.gif").write_bytes(film)
+            page.image(f"The regions at {relay}, following the channel", "gif", film, inches)
+        if figure := loss_figure(result, recording, relay):
+            page.figure(f"loss{suffix}", f"Training loss at {relay}", figure)
+    if len(relays) > _MOST_RELAYS_DRAWN:
+        page.paragraph(f"The first {_MOST_RELAYS_DRAWN} relays are drawn; timeseries.csv has all.")

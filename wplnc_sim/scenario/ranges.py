@@ -1,0 +1,55 @@
+"""The values of one swept key: a list, ranges, or both."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from typing import Any
+
+from wplnc_sim.errors import BadValueError
+from wplnc_sim.scalars import read_decimal, spelling
+
+MAX_SWEEP_POINTS = 10_000
+
+_RANGE = re.compile(r"[^:A-Za-z][^:]*(:[^:]+){1,2}")
+_RANGE_KEYS = {"from": 0, "start": 0, "step": 1, "to": 2, "stop": 2}
+
+
+def swept_values(given: Any) -> list[Any]:
+    """`[0, 2, 4]`, `0:2:4` as in MATLAB, `[0:2:4, 5]`, or `{from: 0, to: 4, step: 2}`."""
+    if isinstance(given, Mapping):
+        parts = {_RANGE_KEYS.get(spelling(key), 3): str(value) for key, value in given.items()}
+        if {1: "1", **parts}.keys() != {0, 1, 2}:
+            raise BadValueError("expected a list, or a range such as {from: 0, to: 10, step: 2}")
+        return _range(parts[0], parts.get(1, "1"), parts[2])
+    values: list[Any] = []
+    for item in [given] if isinstance(given, str) or not hasattr(given, "__iter__") else given:
+        if isinstance(item, str) and _RANGE.fullmatch(item):
+            start, *step, stop = item.split(":")
+            values += _range(start, step[0] if step else "1", stop)
+        elif item != "":
+            values.append(_as_text(item))
+        check_point_count(len(values))
+    if not values:
+        raise BadValueError("needs at least one value")
+    return values
+
+
+def _as_text(value: Any) -> Any:
+    """Values from Python become what a file would hold, so that both store alike."""
+    if isinstance(value, Mapping):
+        return {str(key): _as_text(item) for key, item in value.items()}
+    return [_as_text(item) for item in value] if isinstance(value, list | tuple) else str(value)
+
+
+def _range(*parts: str) -> list[str]:
+    # Decimal, so that 1:0.1:1.3 ends on 1.3.
+    start, step, stop = (read_decimal(part, "db") for part in parts)
+    if not step or (stop - start) / step < 0:
+        raise BadValueError(f"steps of {step} never lead from {start} to {stop}")
+    check_point_count((stop - start) / step + 1)
+    return [f"{start + k * step:f}" for k in range(int((stop - start) // step) + 1)]
+
+
+def check_point_count(count: int | Decimal) -> None:
+    if count > MAX_SWEEP_POINTS:
+        raise BadValueError(f"the limit is {MAX_SWEEP_POINTS} points in a sweep")

@@ -1,0 +1,99 @@
+"""The JSON Schema of scenarios, and the tables of keys that are read off it."""
+
+import inspect
+import json
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from pydantic import BaseModel
+
+from wplnc_sim.plugins import load_installed_plugins
+from wplnc_sim.registry import KINDS
+from wplnc_sim.scenario import model
+
+_TYPE_NAMES = {"integer": "whole number", "string": "text", "boolean": "true or false"}
+_BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. It has every registered type, each key in its documented spelling."""
+    load_installed_plugins()
+    dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
+    return dialect | model.Scenario.model_json_schema()
+
+
+class Key(NamedTuple):
+    name: str
+    values: str
+    default: str
+    meaning: str
+
+
+class Part(NamedTuple):
+    group: str
+    name: str
+    summary: str
+    keys: list[Key]
+
+
+def file_parts() -> Iterator[Part]:
+    parts: dict[str, type[BaseModel]] = {
+        "top level": model.Scenario,
+        "frame": model.Frame,
+        "a link": model.Link,
+        "gain": model.Gain,
+        "a flow": model.Ends,
+        "stop": model.Stop,
+        "an entry of expect": model.Bounds,
+    }
+    for name, params in parts.items():
+        yield _part("file", name, params)
+
+
+def registered_parts() -> Iterator[Part]:
+    load_installed_plugins()
+    for kind in sorted(KINDS.values(), key=lambda kind: kind.name):
+        for name, spec in sorted(kind.types.items()):
+            part = _part(kind.name, name, spec)
+            yield part._replace(keys=[key for key in part.keys if key.name != kind.tag])
+
+
+def _part(group: str, name: str, params: type[BaseModel]) -> Part:
+    schema = params.model_json_schema()
+    schema = schema["anyOf"][0] if "anyOf" in schema else schema
+    keys = [
+        Key(key, _values(field), _default(field), field.get("description", ""))
+        for key, field in schema["properties"].items()
+    ]
+    summary = " ".join(inspect.cleandoc(params.__doc__ or "").partition("\n\n")[0].split())
+    return Part(group, name, summary, keys)
+
+
+def _default(field: dict[str, Any]) -> str:
+    if "default" not in field:
+        return "required"
+    default = field["default"]
+    if default in (None, {}, [], ""):
+        return ""
+    return f"{default:g}" if isinstance(default, float) else json.dumps(default).replace('"', "")
+
+
+def _values(field: dict[str, Any]) -> str:
+    if "x-kind" in field:
+        return str(field["x-kind"])
+    if "anyOf" in field:
+        options = [_values(each) for each in field["anyOf"] if each.get("type") != "null"]
+        return ", or ".join(dict.fromkeys(options))
+    if "$ref" in field:
+        return "mapping"
+    if "enum" in field or "const" in field:
+        return ", ".join(map(str, field.get("enum") or [field["const"]]))
+    if field.get("type") == "array":
+        return "list"
+    if field.get("type") == "object":
+        entry = field.get("additionalProperties")
+        is_typed = isinstance(entry, dict) and "x-kind" in entry
+        return f"name: {entry['x-kind']}" if is_typed and entry else "mapping"
+    bounds = [f"{sign} {field[key]:.10g}" for key, sign in _BOUNDS.items() if key in field]
+    name = "file" if field.get("format") == "path" else field.get("type", "any")
+    return " ".join([_TYPE_NAMES.get(name, name), ", ".join(bounds)]).strip()
