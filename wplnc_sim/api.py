@@ -9,7 +9,7 @@ from wplnc_sim.engine.signals import FrameId, Reception
 from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import load_result
-from wplnc_sim.jobs import Interrupted, draw, run
+from wplnc_sim.jobs import Interrupted, draw, run, sweep
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.specs import behaviour
 from wplnc_sim.params import about
@@ -17,6 +17,8 @@ from wplnc_sim.phy.fading import Fading, FadingSetup, fading
 from wplnc_sim.plugins import load_plugin
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.schema import json_schema
+from wplnc_sim.sweeps.folder import load_sweep
+from wplnc_sim.sweeps.table import SweepResult
 
 __all__ = [
     "Block",
@@ -39,6 +41,7 @@ __all__ = [
     "RunError",
     "Scenario",
     "Status",
+    "SweepResult",
     "Training",
     "about",
     "behaviour",
@@ -49,7 +52,9 @@ __all__ = [
     "load",
     "load_plugin",
     "load_result",
+    "load_sweep",
     "retraining_policy",
     "run",
+    "sweep",
     "theory",
 ]

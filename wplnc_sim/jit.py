@@ -2,13 +2,34 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, TypeVar, cast
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Enough freedom to vectorise sums. Infinities and NaNs keep their meaning.
 _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+@cache
+def _compile_in_turns() -> None:
+    """numba's cache is not safe against two processes writing it at once, as new workers do."""
+    import numba
+    from filelock import FileLock
+    from numba.core import event
+
+    # Whichever folder numba would cache this file's code in is one that can be written.
+    lock = FileLock(Path(numba.njit(kernel, cache=True).stats.cache_path, "compiling.lock"))
+
+    class Turn(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            lock.acquire()
+
+        def on_end(self, _: object) -> None:
+            lock.release()
+
+    event.register("numba:compiler_lock", Turn())
 
 
 class _Kernel:
@@ -34,6 +55,7 @@ class _Kernel:
         # Raised when neither the package's folder nor the user's cache is writable.
         with suppress(RuntimeError):
             compiled.enable_caching()
+            _compile_in_turns()
         namespace[self.function.__name__] = compiled
         return compiled
 

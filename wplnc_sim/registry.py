@@ -21,6 +21,7 @@ class Spec(Params):
     type_name: ClassVar[str]
     factory: ClassVar[Any]
     factory_keys: ClassVar[tuple[str, ...]]
+    definition: ClassVar[tuple[Any, ...]]
 
     @property
     def is_built_in(self) -> bool:
@@ -67,12 +68,20 @@ class Kind:
         taken_keys = {self.tag, *base.model_fields, *Spec.__class_vars__, *dir(base)}
         if reserved := [key for key in fields if key in taken_keys or key.startswith("_")]:
             raise InputError(f"{_origin(factory)}: the parameter name {reserved[0]!r} is taken")
+        self.install(name, factory, base, fields)
+        return factory
+
+    def install(self, name: str, factory: Any, base: type[Spec], fields: dict[str, Any]) -> None:
+        """Registers a type from its `definition`, as a sweep's workers do."""
         tag: dict[str, Any] = {self.tag: (Literal[name], ...)}
         spec = create_model(name, __base__=base, __doc__=factory.__doc__, **tag, **fields)
         spec.type_kind, spec.type_name, spec.factory = self, name, factory
         spec.factory_keys = tuple(fields)
+        spec.definition = name, factory, base, fields
         self.types[name] = spec
-        return factory
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _kind_named, (self.name,)
 
     def find(self, name: str) -> type[Spec]:
         return self.types[read_choice(name, self.types, self.name)]
@@ -109,6 +118,10 @@ class Kind:
 
 
 KINDS: dict[str, Kind] = {}
+
+
+def _kind_named(name: str) -> Kind:
+    return KINDS[name]
 
 
 def subclass_of(parent: type, base: type[Spec] = Spec) -> Callable[[Any], type[Spec]]:

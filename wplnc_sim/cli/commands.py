@@ -10,12 +10,14 @@ import typer
 
 from wplnc_sim import jobs
 from wplnc_sim.cli import terminal
+from wplnc_sim.cli.sweep_progress import SweepProgress
 from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.expectations import check_paths
 from wplnc_sim.plugins import load_plugin
-from wplnc_sim.report import description
+from wplnc_sim.report import description, summary
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.document import DocumentError, parse
+from wplnc_sim.scenario.points import combinations
 from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.version import __version__
 
@@ -101,8 +103,8 @@ def run(
 ) -> None:
     """Simulate a scenario once."""
     loaded = _load(scenario, settings, seed, plugins)
-    if loaded.sweep:
-        terminal.say("Running the scenario's own values once; wplnc sweep runs its sweep.")
+    if loaded.sweep or loaded.until:
+        terminal.say("Running the scenario's own values once; sweep and until are for wplnc sweep.")
     # What users' code prints must not end up inside the results.
     with terminal.progress_bar() as progress, redirect_stdout(sys.stderr):
         try:
@@ -134,6 +136,44 @@ def run(
 
 
 @app.command()
+def sweep(
+    scenario: ScenarioName,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Keep the sweep here, or resume it.")],
+    settings: Settings = None,
+    seed: Seed = None,
+    plugins: Plugins = None,
+    workers: Annotated[
+        int | None, typer.Option(metavar="N", help="Local processes; by default one a core.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace the table and report of another sweep.")
+    ] = False,
+) -> None:
+    """Run every point of a scenario's sweep until its stop rule is met."""
+    loaded = _load(scenario, settings, seed, plugins)
+    with terminal.live_lines() as display:
+        try:
+            result = jobs.sweep(
+                loaded,
+                out,
+                workers=workers,
+                scheduler=scheduler,
+                overwrite=overwrite,
+                watcher=SweepProgress(display),
+            )
+        except jobs.Interrupted as interrupted:
+            result = interrupted.result
+    terminal.print_tables([summary.sweep_table(result.data)])
+    if result.data["partial"]:
+        terminal.say("Interrupted. Finished runs are stored, and the same command carries on.")
+        raise typer.Exit(130)
+    terminal.say(f"Saved in {out}; open {out / 'report.html'}")
+
+
+@app.command()
 def report(
     folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Stored results.")],
     out: Annotated[
@@ -152,6 +192,7 @@ def check(
     """Validate a scenario and describe the network that it would run."""
     loaded = _load(scenario, settings, seed, plugins)
     check_paths(loaded)
+    combinations(loaded)
     terminal.print_lines([f"{loaded.name}: valid.", *description.overview(loaded)])
     terminal.print_tables(description.tables(loaded), numeric=False)
 

@@ -63,7 +63,7 @@ def print_summary(result: summary.Results) -> None:
     print_lines(summary.notes(result))
 
 
-def progress_display(*columns: str | progress.ProgressColumn) -> progress.Progress:
+def _progress_display(*columns: str | progress.ProgressColumn) -> progress.Progress:
     errors = Console(stderr=True)
     return progress.Progress(
         *columns,
@@ -75,10 +75,15 @@ def progress_display(*columns: str | progress.ProgressColumn) -> progress.Progre
     )
 
 
+def live_lines() -> progress.Progress:
+    description = progress.TextColumn("{task.description}", markup=False)
+    return _progress_display(progress.SpinnerColumn(), description, progress.TimeElapsedColumn())
+
+
 @contextmanager
 def progress_bar() -> Iterator[Callable[[float], None]]:
     columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
-    with progress_display("{task.description}", *columns) as display:
+    with _progress_display("{task.description}", *columns) as display:
         task = display.add_task("Starting (a first run compiles)", total=None)
         shown = 0.0
 

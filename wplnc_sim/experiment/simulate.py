@@ -1,13 +1,11 @@
 """One run, from a scenario to its results."""
 
-import signal
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
 from wplnc_sim.engine.trace import Event
 from wplnc_sim.experiment import clock
 from wplnc_sim.experiment.expectations import evaluate
+from wplnc_sim.experiment.interrupts import deferred_interrupt
 from wplnc_sim.experiment.measure import Measurement
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.provenance import plugin_files
@@ -32,7 +30,7 @@ def simulate(
     recorder = Recorder(network, film) if record else None
     network.world.trace.sinks += [trace] if trace else []
     planned, partial = scorer.unsettled, False
-    with _deferred_interrupt() as interrupts:
+    with deferred_interrupt() as interrupts:
         for _ in clock.exchanges(network):
             if interrupts:
                 partial = True
@@ -54,24 +52,3 @@ def simulate(
     data["expectations"] = [] if partial else evaluate(scenario, data)
     data["sampling"] = {path: sums._asdict() for path, sums in measurement.moments.items()}
     return Result(data, recorder.finish(), recorder.weights()) if recorder else Result(data)
-
-
-@contextmanager
-def _deferred_interrupt() -> Iterator[list[int]]:
-    """Notes a first Ctrl-C instead of raising it. A second one raises as usual."""
-    interrupts: list[int] = []
-    usual = signal.default_int_handler
-    is_ours = threading.current_thread() is threading.main_thread()
-    if not is_ours or signal.getsignal(signal.SIGINT) is not usual:
-        yield interrupts
-        return
-
-    def note(number: int, frame: object) -> None:
-        interrupts.append(number)
-        signal.signal(signal.SIGINT, usual)
-
-    signal.signal(signal.SIGINT, note)
-    try:
-        yield interrupts
-    finally:
-        signal.signal(signal.SIGINT, usual)

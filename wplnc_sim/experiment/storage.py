@@ -5,6 +5,8 @@ import os
 import re
 import tempfile
 import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +18,7 @@ from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
 
 RESULT_FILE = "result.json"
+SWEEP_FILE = "sweep.json"
 SCENARIO_FILE = "scenario.yaml"
 _RECORDING_FILE = "recording.npz"
 _OUR_FILES = re.compile(
@@ -24,19 +27,27 @@ _OUR_FILES = re.compile(
 )
 
 
-def claim_folder(folder: Path, overwrite: bool) -> list[Path]:
-    """Makes sure that results can go into `folder`. Returns the files that they would replace."""
+def make_folder(folder: Path) -> None:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
-        taken = sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name))
     except OSError as error:
         raise InputError(f"{folder}: cannot hold results: {error.strerror}") from None
+
+
+def already_holds(folder: Path, name: str) -> InputError:
+    advice = "choose another folder, or replace it with --overwrite"
+    return InputError(f"{folder} already holds {name}; {advice}")
+
+
+def claim_folder(folder: Path, overwrite: bool) -> list[Path]:
+    """Makes sure that results can go into `folder`. Returns the files that they would replace."""
+    make_folder(folder)
+    if (folder / SWEEP_FILE).exists():
+        raise InputError(f"{folder} holds a sweep; choose another folder")
+    taken = sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name))
     if taken and not overwrite:
-        name = RESULT_FILE if folder / RESULT_FILE in taken else taken[0].name
-        raise InputError(
-            f"{folder} already holds {name}; choose another folder, or replace it with --overwrite"
-        )
+        raise already_holds(folder, RESULT_FILE if folder / RESULT_FILE in taken else taken[0].name)
     return taken
 
 
@@ -72,19 +83,29 @@ def save_result(result: Result, folder: Path, overwrite: bool = False) -> None:
         result.recording.save(folder / _RECORDING_FILE)
 
 
-def load_result(path: str | os.PathLike[str]) -> Result:
-    """Reads a results folder, or just its `result.json`."""
-    path = Path(path)
-    file = path / RESULT_FILE if path.is_dir() else path
+@contextmanager
+def _reading(file: Path) -> Iterator[None]:
     try:
-        data = json.loads(file.read_bytes())
-        if not isinstance(data, dict) or data.get("format") != FORMAT:
-            raise InputError(f"{file}: not the results of a run")
-        if data["version"] > FORMAT_VERSION:
-            raise InputError(f"{file}: written by a newer wplnc-sim; upgrade to read it")
-        file = path / _RECORDING_FILE
-        return Result(data, Recording.load(file) if file.is_file() else None)
+        yield
     except OSError as error:
         raise InputError(f"{file}: {error.strerror}") from None
     except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
         raise InputError(f"{file}: damaged ({error})") from None
+
+
+def read_stored(file: Path, format_name: str, newest_version: int) -> dict[str, Any]:
+    with _reading(file):
+        data = json.loads(file.read_bytes())
+        if not isinstance(data, dict) or data.get("format") != format_name:
+            raise InputError(f"{file}: not a {format_name} file")
+        if data["version"] > newest_version:
+            raise InputError(f"{file}: written by a newer wplnc-sim; upgrade to read it")
+    return data
+
+
+def load_result(path: str | os.PathLike[str]) -> Result:
+    """Reads a results folder, or just its `result.json`."""
+    path = Path(path)
+    data = read_stored(path / RESULT_FILE if path.is_dir() else path, FORMAT, FORMAT_VERSION)
+    with _reading(file := path / _RECORDING_FILE):
+        return Result(data, Recording.load(file) if file.is_file() else None)

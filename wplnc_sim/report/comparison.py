@@ -9,7 +9,15 @@ from wplnc_sim.experiment.result import Result
 from wplnc_sim.report import summary
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.series import plot_rate
-from wplnc_sim.report.style import MARKERS, house_style, legend_above, line_style, new_figure, plain
+from wplnc_sim.report.style import (
+    MARKERS,
+    house_style,
+    legend_above,
+    line_style,
+    log_scale,
+    new_figure,
+    plain,
+)
 
 
 def write(runs: Mapping[str, Result], folder: Path) -> Path:
@@ -47,6 +55,7 @@ def _figure(runs: Mapping[str, Result]) -> Figure:
         if rate or interval:
             overall.set_xscale("log")
     over_time.set(xlabel="Time (s)", ylabel="Bit error rate, end to end")
+    log_scale(over_time)
     legend_above(over_time)
     overall.set_yticks(range(len(runs)), [plain(label) for label in labels])
     overall.set(ylim=(len(runs) - 0.5, -0.5))

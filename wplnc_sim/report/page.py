@@ -72,7 +72,7 @@ class Page:
 
     def figure(self, stem: str, heading: str, figure: Figure) -> None:
         """`stem` names the files, so it must not hold a user's text."""
-        figure.savefig(self._folder / f"{stem}.png")
+        figure.savefig(self._folder / f"{stem}.png", pil_kwargs={"compress_level": 3})
         # The layout is settled now, and working it out again would double the time.
         figure.set_layout_engine(None)
         figure.savefig(self._folder / f"{stem}.pdf")

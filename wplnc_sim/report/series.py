@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from wplnc_sim.arrays import Array
 from wplnc_sim.experiment.measure import detector_path
 from wplnc_sim.experiment.recording import Recording
-from wplnc_sim.report.style import COLOURS, legend_above, line_style, new_figure, plain
+from wplnc_sim.report.style import COLOURS, legend_above, line_style, log_scale, new_figure, plain
 from wplnc_sim.report.summary import Results, detectors
 
 Series = Mapping[str, Array]
@@ -24,8 +24,6 @@ def plot_rate(axes: Any, times: Array, rate: Array, trials: Array, index: int, l
     axes.plot(times[clean], 0.5 / trials[clean], "v", markersize=2.5, color=style["color"])
     if clean.any():
         axes.set_title("\N{BLACK DOWN-POINTING TRIANGLE} no errors", loc="right", fontsize=7)
-    if np.isfinite(rate).any():
-        axes.set_yscale("log")
 
 
 def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
@@ -52,6 +50,7 @@ def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
     else:
         plot_rate(panels[0], times, series["total.ber"], series["total.bits"], 0, "all flows")
         panels[0].set_ylabel("Bit error rate")
+    log_scale(panels[0])
     legend_above(panels[0])
     if has_fading:
         _plot_fading(panels[1], panels[2], series, f"relays.{relay}")
@@ -102,8 +101,7 @@ def loss_figure(result: Results, recording: Recording, relay: str) -> Figure | N
     if not first.lines:
         return None
     first.set(xlabel="Epoch of the first training", ylabel="Loss per example")
-    if any(np.any(np.asarray(line.get_ydata()) > 0) for line in (*first.lines, *later.lines)):
-        first.set_yscale("log")
+    log_scale(first)
     later.set_xlabel("Time of retraining (s)")
     if not later.lines:
         later.text(0.5, 0.5, "never retrained", ha="center", transform=later.transAxes)

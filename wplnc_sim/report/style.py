@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
+from matplotlib.ticker import NullLocator
 
 # Okabe and Ito's palette, which readers with any common colour blindness can tell apart.
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#F0E442"]
 DASHES = ["-", "--", "-.", ":"]
-MARKERS = "os^Dv<>P"
+MARKERS = "os^D<>PX"
 # The default font has no Chinese, Japanese or Korean.
 _FALLBACK_FONTS = (
     "Noto Sans CJK JP",
@@ -68,3 +70,14 @@ def legend_above(axes: Any, columns: int = 2) -> None:
     """With a space before each label, because one that starts with `_` would be dropped."""
     handles = [artist for artist in axes.get_children() if str(artist.get_label()).startswith(" ")]
     axes.legend(handles=handles, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns)
+
+
+def log_scale(axes: Any) -> None:
+    """Makes the y axis logarithmic, if it holds anything that can be shown that way."""
+    values = np.concatenate([[], *(np.asarray(line.get_ydata(), float) for line in axes.lines)])
+    values = values[values > 0]
+    if len(values):
+        axes.set_yscale("log")
+        if values.max() > 100 * values.min():
+            # Hundreds of minor ticks add nothing, and take most of the time to draw.
+            axes.yaxis.set_minor_locator(NullLocator())

@@ -128,3 +128,22 @@ def notes(result: Results) -> list[str]:
         met = sum(not entry["failure"] for entry in result["expectations"])
         found.append(f"Expectations met: {met} of {count}.")
     return found
+
+
+def swept_value(value: Any) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key} {swept_value(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return f"[{', '.join(map(swept_value, value))}]"
+    return f"{value:.10g}" if isinstance(value, float) else str(value)
+
+
+def sweep_table(sweep: Results) -> Table:
+    rows = []
+    for point in sweep["points"]:
+        total = point["total"]
+        frames = "n/a" if total["frames"] is None else f"{total['frames']:,}"
+        values = map(swept_value, point["values"].values())
+        rows.append([*values, frames, *rate(total, "ber"), number(total["fer"]), point["stopped"]])
+    headings = [*sweep["points"][0]["values"], "frames", "BER", "95% interval", "FER", "stopped"]
+    return Table("End to end, all flows", headings, rows)

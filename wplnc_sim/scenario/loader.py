@@ -64,12 +64,41 @@ def load(
         return scenario
     load_installed_plugins()
     source = _open(scenario)
-    written, assigned = overrides.as_written(source.written), dict(source.assigned)
-    for key in overrides.in_order(list(values)):
+    written, paths = _with_values(source, values, overrides.in_order(list(values)))
+    return _finish(source, written, {path: key for key, path in paths.items()})
+
+
+def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, dict[str, KeyPath]]:
+    """One point of a sweep, and the path that each swept key names."""
+    source = _open(scenario)
+    source = replace(source, written=source.written | {"sweep": {}, "until": None, "expect": {}})
+    keys = overrides.in_order(list(values))
+    # Types once more at the end: a swept parameter then lapses where a swept type lacks it.
+    written, paths = _with_values(source, values, keys + list(filter(overrides.is_type_key, keys)))
+    for key, path in paths.items():
+        if path in source.assigned:
+            problem = f"is swept, so setting it would affect nothing; set sweep.{key}"
+            raise source.refuse(BadValueError(problem, *path))
+    line = lines_of(source.document, ("sweep",))
+    source = replace(source, label=":".join([source.label, *map(str, line[:1])]), document=None)
+    swept = {path: f"{key}={values[key]}" for key, path in paths.items()}
+    return _finish(source, written, swept), paths
+
+
+def _with_values(
+    source: _Source, values: Mapping[str, Any], keys: list[str]
+) -> tuple[dict[str, Any], dict[str, KeyPath]]:
+    written, paths = overrides.as_written(source.written), {}
+    for key in keys:
         try:
-            assigned[overrides.assign(written, key, values[key])] = key
+            paths[key] = overrides.assign(written, key, values[key])
         except BadValueError as error:
             raise InputError(f"{source.label}: cannot set {key}: {error}") from None
+    return written, paths
+
+
+def _finish(source: _Source, written: dict[str, Any], newly_set: dict[KeyPath, str]) -> Scenario:
+    assigned = source.assigned | newly_set
     source = replace(source, assigned=assigned)
     # The file's own paths are absolute by now; those from outside it start where the user is.
     given = source.validate(written, Path())

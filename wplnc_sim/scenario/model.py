@@ -1,6 +1,7 @@
 """The scenario format."""
 
 import cmath
+import json
 import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -103,6 +104,19 @@ class Stop(Params):
     frames: Annotated[int, about("Frames in each direction", ge=1, le=10**12)] = 1000
 
 
+class Until(Params):
+    """A sweep repeats each point's run with new seeds until one of these is met."""
+
+    frame_errors: Annotated[int | None, about("Wrong or lost frames, in all", ge=1)] = None
+    precision: Annotated[
+        float | None, about("Half the BER's 95% interval, over the BER", gt=0, lt=1)
+    ] = None
+    max_frames: Annotated[int, about("Frames, in all directions together", ge=1)] = 1_000_000
+    floor: Annotated[
+        float | None, about("A BER below which the rest of a curve is skipped", gt=0, lt=1)
+    ] = None
+
+
 class Bounds(Params):
     """Limits on a number in the results. A null fails."""
 
@@ -151,6 +165,8 @@ class Scenario(Params):
         about("By dotted key, a list or start:step:stop; every combination is a point"),
     ] = written({})
 
+    until: Annotated[Until | None, about("When a point stops; without it, after one run")] = None
+
     _source: Any = PrivateAttr(None)
     """What it was loaded from, before its defaults were filled in."""
 
@@ -173,6 +189,10 @@ class Scenario(Params):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scenario) and self.to_dict() == other.to_dict()
+
+    def as_written(self) -> dict[str, Any]:
+        """Plain data with only the keys that were given, so that swept defaults still follow."""
+        return dict(json.loads(json.dumps(self._source.written, default=str)))
 
     def to_dict(self) -> dict[str, Any]:
         """Plain data that loads as the same scenario."""

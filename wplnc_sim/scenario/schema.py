@@ -44,6 +44,7 @@ def file_parts() -> Iterator[Part]:
         "gain": model.Gain,
         "a flow": model.Ends,
         "stop": model.Stop,
+        "until": model.Until,
         "an entry of expect": model.Bounds,
     }
     for name, params in parts.items():

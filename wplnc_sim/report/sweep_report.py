@@ -1,0 +1,44 @@
+"""The report of a sweep, and of several overlaid."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from wplnc_sim.errors import InputError
+from wplnc_sim.experiment.storage import SCENARIO_FILE
+from wplnc_sim.report import summary
+from wplnc_sim.report.curves import MOST_CURVES, curves_figure, curves_of, heat_map
+from wplnc_sim.report.page import Page
+from wplnc_sim.report.run_report import add_rerun
+from wplnc_sim.report.style import house_style
+from wplnc_sim.sweeps.table import SweepResult
+
+
+def write(result: SweepResult, folder: Path) -> Path:
+    sweep = result.data
+    page = Page(sweep["scenario"].get("name") or "Sweep", folder)
+    if sweep["partial"]:
+        page.alert("PARTIAL: some points are unfinished. The same command carries on.")
+    curves = curves_of(sweep)
+    with house_style():
+        page.figure("curves", "Error rates", curves_figure(curves, sweep["curve_key"]))
+        if len(curves) > MOST_CURVES:
+            page.paragraph(f"The first {MOST_CURVES} of {len(curves)} curves are drawn.")
+        if len(sweep["points"][0]["values"]) == 2:
+            page.figure("heatmap", "Bit error rate over both keys", heat_map(sweep))
+    page.heading("Points")
+    page.table(summary.sweep_table(sweep))
+    add_rerun(page, f"sweep {SCENARIO_FILE} --out .", sweep)
+    return page.save("report.html")
+
+
+def write_comparison(results: Mapping[str, SweepResult], folder: Path) -> Path:
+    keys = {result.data["curve_key"] for result in results.values()}
+    if len(keys) > 1:
+        raise InputError(f"cannot overlay sweeps along different keys: {sorted(map(str, keys))}")
+    page = Page("Sweeps compared", folder)
+    curves = [each for name, result in results.items() for each in curves_of(result.data, name)]
+    with house_style():
+        page.figure("comparison", "Error rates", curves_figure(curves, keys.pop()))
+    for name, result in results.items():
+        page.table(summary.sweep_table(result.data)._replace(title=name))
+    return page.save("comparison.html")

@@ -1,0 +1,53 @@
+"""Expands a scenario's `sweep:` into one scenario for each combination."""
+
+from itertools import product
+from typing import Any, NamedTuple
+
+from wplnc_sim.errors import BadValueError, KeyPath
+from wplnc_sim.scalars import spelling
+from wplnc_sim.scenario.loader import vary
+from wplnc_sim.scenario.model import Scenario
+
+NOT_SIMULATED = ("name", "expect", "sweep", "until")
+
+
+class Combination(NamedTuple):
+    values: dict[str, Any]
+    """By swept key: a number or name as the scenario holds it, or else as it was typed."""
+    scenario: Scenario
+
+
+def combinations(scenario: Scenario) -> list[Combination]:
+    keys = list(scenario.sweep)
+    for key in keys:
+        if spelling(key.partition(".")[0]) in NOT_SIMULATED:
+            raise scenario.refusal(BadValueError("sweeping it would affect nothing", "sweep", key))
+    found, effective = [], set()
+    for typed in product(*scenario.sweep.values()):
+        values = dict(zip(keys, typed, strict=True))
+        point, paths = vary(scenario, values)
+        data = point.to_dict()
+        for key, path in paths.items():
+            held = _held_at(data, path)
+            effective |= {key} if held else set()
+            if held and isinstance(held[0], int | float | str):
+                values[key] = held[0]
+        found.append(Combination(values, point))
+    for key in keys:
+        if key not in effective:
+            error = BadValueError("would affect nothing: no swept type has it", "sweep", key)
+            raise scenario.refusal(error)
+    return found
+
+
+def _held_at(data: Any, path: KeyPath) -> list[Any]:
+    """The value in a list, or an empty list if this point has no such key."""
+    for step in path:
+        if isinstance(data, dict):
+            spelt = (key for key in data if spelling(key) == spelling(str(step)))
+            step = step if step in data else next(spelt, "")
+        try:
+            data = data[step]
+        except (KeyError, TypeError):
+            return []
+    return [data]

@@ -1,0 +1,1 @@
+"""Sweeps: points, the chunks that fill them, workers, and their folder."""

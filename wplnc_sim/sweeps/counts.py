@@ -1,0 +1,39 @@
+"""What a sweep keeps of each run: counts that add up."""
+
+from typing import Any, NamedTuple
+
+from wplnc_sim.errors import RunError
+from wplnc_sim.experiment.result import Result
+from wplnc_sim.stats.intervals import Moments
+
+
+class Counts(NamedTuple):
+    chunks: int
+    symbols: int
+    """Simulated time."""
+    rates: dict[str, Moments]
+    """`total.ber`, `total.fer` and every detector's `ser`."""
+
+    @classmethod
+    def none(cls) -> "Counts":
+        return cls(0, 0, {"total.ber": Moments(), "total.fer": Moments()})
+
+    @classmethod
+    def of(cls, result: Result) -> "Counts":
+        if result["partial"]:
+            raise RunError("a worker was interrupted")
+        rates = {
+            path: moments
+            for path, moments in result.moments.items()
+            if path.startswith("total.") or path.endswith(".ser")
+        }
+        return cls(1, round(result["duration_s"] * result["scenario.symbol_rate"]), rates)
+
+    @classmethod
+    def from_json(cls, stored: Any) -> "Counts":
+        chunks, symbols, rates = stored
+        return cls(chunks, symbols, {path: Moments(*sums) for path, sums in rates.items()})
+
+    def merge(self, other: "Counts") -> "Counts":
+        rates = {path: self.rates.get(path, Moments()).merge(x) for path, x in other.rates.items()}
+        return Counts(self.chunks + other.chunks, self.symbols + other.symbols, rates)

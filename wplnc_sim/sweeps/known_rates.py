@@ -1,0 +1,55 @@
+"""Recognises the scenarios for which theory gives the error rates, with perfect knowledge."""
+
+import cmath
+import math
+from typing import Any
+
+from wplnc_sim import theory
+
+
+def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
+    """Plain data for `theory_rates`; None unless this is one link or a fixed two-way relay."""
+    links, nodes, flows = scenario["links"], scenario["nodes"], scenario["flows"]
+    relays = [node for node in nodes.values() if node["behaviour"] == "relay"]
+    ends = [node for node in nodes.values() if node["behaviour"] in ("source", "sink")]
+    if (len(ends), len(nodes), len(flows)) != (2, len(links) + 1, 1) or len(nodes) > 2 + len(
+        relays
+    ):
+        return None
+    gains = [link["gain"] for link in links]
+    if not all(gain["magnitude"] for gain in gains):
+        return None
+    snr_db = [k["snr_db"] + 20 * math.log10(k["gain"]["magnitude"]) for k in links]
+    case = {"modulation": scenario["modulation"], "snr_db": snr_db[0]}
+    fading = [link["fading"]["type"] for link in links if link["fading"]]
+    if not relays:
+        if fading == ["rayleigh"] and scenario["modulation"] in ("bpsk", "qpsk"):
+            return case | {"kind": "rayleigh_link"}
+        return None if fading else case | {"kind": "link"}
+    pair = set(flows[0].get("between", ()))
+    is_star = all(len(set(link.get("between", ())) & pair) == 1 for link in links)
+    if fading or len(relays) > 1 or not is_star:
+        return None
+    # Swapping the ends changes neither the relay's rate nor the mean of the two directions.
+    return case | {
+        "kind": "two_way_relay",
+        "magnitude": 10 ** ((snr_db[1] - snr_db[0]) / 20),
+        "phase_deg": gains[1]["phase_deg"] - gains[0]["phase_deg"],
+        "detector": "min_distance" if relays[0]["detector"]["type"] == "min_distance" else "map",
+        "hnc": relays[0]["hnc"],
+    }
+
+
+def theory_rates(case: dict[str, Any]) -> dict[str, float]:
+    """`ber` end to end, and `ser` at the relay if there is one."""
+    modulation, snr_db = case["modulation"], case["snr_db"]
+    if not isinstance(modulation, str):
+        modulation = [complex(point) for point in modulation]
+    if case["kind"] == "rayleigh_link":
+        per_bit = 10 ** (snr_db / 10) / (2 if modulation == "qpsk" else 1)
+        return {"ber": (1 - math.sqrt(per_bit / (1 + per_bit))) / 2}
+    if case["kind"] == "link":
+        return {"ber": theory.one_link(modulation, snr_db).ber}
+    h = cmath.rect(case["magnitude"], math.radians(case["phase_deg"]))
+    rates = theory.two_way_relay(modulation, snr_db, h, case["detector"], case["hnc"])
+    return {"ber": (rates.ber_a_to_b + rates.ber_b_to_a) / 2, "ser": rates.relay_ser}

@@ -1,0 +1,103 @@
+"""Runs a sweep's missing chunks."""
+
+from collections.abc import Callable
+from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import closing
+from pathlib import Path
+from time import monotonic
+
+from wplnc_sim.errors import InputError, RunError
+from wplnc_sim.experiment.interrupts import deferred_interrupt
+from wplnc_sim.experiment.provenance import plugin_files
+from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.points import combinations
+from wplnc_sim.sweeps.agenda import Agenda, Point
+from wplnc_sim.sweeps.chunks import Packer, chunk_seed
+from wplnc_sim.sweeps.counts import Counts
+from wplnc_sim.sweeps.folder import SweepFolder
+from wplnc_sim.sweeps.pools import Pool
+from wplnc_sim.sweeps.table import SweepResult
+
+_SECONDS_BETWEEN_TABLES = 5
+
+
+class Watcher:
+    """Is told how a sweep goes. This one stays silent."""
+
+    def began(self, points: list[Point], chunks_kept: int, points_dropped: int) -> None: ...
+
+    def changed(self, point: Point) -> None: ...
+
+
+class Sweep:
+    def __init__(self, scenario: Scenario, watcher: Watcher) -> None:
+        self._scenario, self._watcher = scenario, watcher
+        packer, found = Packer(), combinations(scenario)
+        self._points = [Point(each.values, *packer.pack(each.scenario)) for each in found]
+        self._plugins = sorted({file for each in found for file in plugin_files(each.scenario)})
+        self._agenda = Agenda(self._points, scenario.until)
+
+    def resume(self, folder: SweepFolder, path: Path, overwrite: bool) -> None:
+        earlier = folder.earlier_fingerprints(overwrite)
+        dropped = earlier - {point.fingerprint for point in self._points}
+        if earlier and dropped == earlier and not overwrite:
+            raise InputError(
+                f"{path} holds a sweep with no point in common: the scenario, a plug-in, a weights "
+                "file or the simulator differs. Choose another folder, or use --overwrite"
+            )
+        for chunk, counts in folder.chunks():
+            self._agenda.add(chunk, counts)
+        kept = sum(point.counts.chunks for point in self._points)
+        self._watcher.began(self._points, kept, len(dropped))
+
+    def run(self, folder: SweepFolder, open_pool: Callable[[], Pool]) -> SweepResult:
+        """Ctrl-C gives a result marked `partial`."""
+        try:
+            if self._agenda.open:
+                with closing(open_pool()) as pool, deferred_interrupt() as interrupts:
+                    self._work(folder, pool, interrupts)
+        except RunError:
+            folder.publish(self._result())
+            raise
+        folder.publish(result := self._result())
+        return result
+
+    def _result(self) -> SweepResult:
+        return SweepResult.of(self._scenario, self._points, self._plugins)
+
+    def _work(self, folder: SweepFolder, pool: Pool, interrupts: list[int]) -> None:
+        running: dict[Future[Counts], tuple[Point, int]] = {}
+        due = monotonic()
+        while self._agenda.open and not interrupts:
+            self._fill(pool, running)
+            if (began := monotonic()) >= due:
+                folder.publish(self._result())
+                # A table of thousands of points must not take the time of the workers' feeder.
+                due = began + max(_SECONDS_BETWEEN_TABLES, 50 * (monotonic() - began))
+            done = wait(running, 0.2, FIRST_COMPLETED).done
+            # Sound ones first, so that they are stored before another's failure ends the sweep.
+            for future in sorted(done, key=lambda each: each.cancelled() or bool(each.exception())):
+                self._collect(folder, future, *running.pop(future))
+
+    def _fill(self, pool: Pool, running: dict[Future[Counts], tuple[Point, int]]) -> None:
+        taken = {(point.fingerprint, index) for point, index in running.values()}
+        capacity = pool.capacity()
+        for point, index in self._agenda.wanted():
+            if len(running) >= capacity:
+                return
+            if (point.fingerprint, index) not in taken:
+                taken.add((point.fingerprint, index))
+                running[pool.submit(point.task, index)] = point, index
+
+    def _collect(
+        self, folder: SweepFolder, future: Future[Counts], point: Point, index: int
+    ) -> None:
+        try:
+            counts = future.result()
+        except Exception as error:
+            seed = chunk_seed(point.task.scenario["seed"], index)
+            cause = str(error) or f"the workers were lost ({type(error).__name__})"
+            raise RunError(f"{point.label}, with --seed {seed}: {cause}") from error
+        folder.store((point.fingerprint, index), counts)
+        for changed in self._agenda.add((point.fingerprint, index), counts):
+            self._watcher.changed(changed)

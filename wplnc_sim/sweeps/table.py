@@ -1,0 +1,102 @@
+"""A sweep's results: `sweep.json` and `results.csv`."""
+
+import csv
+import io
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from wplnc_sim.experiment.measure import frame_fields, rate_fields
+from wplnc_sim.scenario import Scenario
+from wplnc_sim.sweeps.agenda import Point, curve_key
+from wplnc_sim.sweeps.counts import Counts
+from wplnc_sim.sweeps.known_rates import theory_case
+from wplnc_sim.version import __version__
+
+FORMAT = "wplnc-sweep"
+FORMAT_VERSION = 1
+
+
+class SweepResult:
+    """`data` is the content of `sweep.json`, and `rows` that of `results.csv`."""
+
+    def __init__(self, data: dict[str, Any]) -> None:
+        self.data = data
+
+    @classmethod
+    def of(cls, scenario: Scenario, points: Sequence[Point], plugins: list[str]) -> "SweepResult":
+        return cls(
+            {
+                "format": FORMAT,
+                "version": FORMAT_VERSION,
+                "simulator": __version__,
+                "partial": not all(point.stopped for point in points),
+                "scenario": scenario.as_written(),
+                "plugins": plugins,
+                "curve_key": curve_key([point.values for point in points]),
+                "points": [_entry(point) for point in points],
+            }
+        )
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """A row a point, all with the same keys. What was not measured is None."""
+        rows = [_row(point) for point in self.data["points"]]
+        columns = dict.fromkeys(key for row in rows for key in row)
+        for last in ("runs", "stopped"):
+            columns[last] = columns.pop(last)
+        return [columns | row for row in rows]
+
+    def to_json(self) -> str:
+        return json.dumps(self.data, indent=1, allow_nan=False, ensure_ascii=False)
+
+    def to_csv(self) -> str:
+        rows, text = self.rows, io.StringIO()
+        table = [rows[0], *(row.values() for row in rows)]
+        csv.writer(text).writerows(map(_cell, line) for line in table)
+        return text.getvalue()
+
+
+def _entry(point: Point) -> dict[str, Any]:
+    counts: Counts = point.counts
+    frames, bits = counts.rates["total.fer"], counts.rates["total.ber"]
+    payload_bits = point.task.scenario["frame"]["payload_bits"]
+    total = frame_fields(frames, bits, payload_bits, counts.symbols or 1)
+    return {
+        "values": point.values,
+        "fingerprint": point.fingerprint,
+        "stopped": point.stopped or "unfinished",
+        "runs": counts.chunks,
+        "total": total if counts.chunks else dict.fromkeys(total),
+        "detectors": {
+            path.removesuffix(".ser"): rate_fields("ser", moments)
+            for path, moments in counts.rates.items()
+            if path.endswith(".ser")
+        },
+        "theory": theory_case(point.task.scenario),
+    }
+
+
+def _row(point: dict[str, Any]) -> dict[str, Any]:
+    fields = dict(point["total"])
+    for path, rates in point["detectors"].items():
+        fields |= {f"{path}.{name}": value for name, value in rates.items()}
+    row = dict(point["values"])
+    for name, value in fields.items():
+        if name.endswith("_ci"):
+            row[f"{name[:-3]}_low"], row[f"{name[:-3]}_high"] = value or (None, None)
+        else:
+            row[name] = value
+    return row | {"runs": point["runs"], "stopped": point["stopped"]}
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, dict | list):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):
+        try:
+            float(value)
+        except ValueError:
+            # A spreadsheet would run it as a formula.
+            return f"'{value}"
+    return value
