@@ -11,9 +11,12 @@ from wplnc_sim import Node, behaviour
 @behaviour("cautious_relay", relays=True)
 def cautious_relay(node: Node, most_errors: float = 1.0):
     """Forwards a frame only if its soft output expects at most `most_errors` wrong bits."""
-    receiver = node.receiver(*node.neighbours)
+    _, multiple_access = next(node.slots())
+    receiver = node.receiver(*multiple_access.senders)
     while True:
         heard = yield node.listen()
+        if len(heard.frames) != 2:
+            continue
         expected_errors = np.exp(-np.logaddexp(0, np.abs(receiver.llrs(heard)))).sum()
         node.record("expected_errors", expected_errors)
         if expected_errors <= most_errors:

@@ -92,7 +92,7 @@ def test_an_error_names_the_node_the_time_and_the_line():
 @pytest.mark.parametrize(
     ("step", "message"),
     [
-        (lambda node: 5, "node 'A' failed"),
+        (lambda node: 5, r"node 'A' failed.*test_extending.py, line \d+: yield an event"),
         (lambda node: node.wait(0.5), "whole number of symbols"),
         (lambda node: node.wait(0), "time stands still"),
         (lambda node: node.send([np.nan]), "finite samples"),
@@ -109,6 +109,31 @@ def test_a_run_that_cannot_go_on_says_so(step, message):
     scenario = {"nodes": {"A": "odd", "B": "odd"}, "links": [{"between": ["A", "B"]}]}
     with pytest.raises(RunError, match=message):
         wplnc_sim.run(scenario | {"flows": [{"from": "A", "to": "B"}]})
+
+
+@pytest.mark.parametrize(
+    ("answer", "message"),
+    [(np.full((1024, 4), np.nan), "returned NaN"), (np.zeros((4, 1024)), r"not \(4, 1024\)")],
+)
+def test_unusable_soft_output_is_not_scored(answer, message):
+    @wplnc_sim.detector("broken")
+    class Broken(wplnc_sim.Detector):
+        def pair_log_probs(self, block):
+            return answer
+
+    with pytest.raises(RunError, match=message):
+        wplnc_sim.run(two_way("broken"))
+
+
+def test_a_learned_receiver_that_missed_its_training_is_refused():
+    @wplnc_sim.behaviour("late", relays=True)
+    def late(node):
+        heard = yield node.listen()
+        node.receiver("A", "B")
+        yield node.wait(len(heard.samples))
+
+    with pytest.raises(RunError, match="missed the training"):
+        wplnc_sim.run(two_way("mixture"), {"nodes.R.behaviour": "late"})
 
 
 def test_a_source_that_gives_up_is_not_a_clean_result():

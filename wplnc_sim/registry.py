@@ -98,11 +98,11 @@ class Kind:
         keys = list(value) if isinstance(value, Mapping) else []
         tag = next((key for key in keys if spelling(str(key)) == self.tag), None)
         if tag is None:
-            raise BadValueError(f"needs a {self.tag!r} key, one of: {', '.join(self.types)}")
+            raise BadValueError(f"needs '{self.tag}: NAME', with one of: {', '.join(self.types)}")
         try:
             spec = self.find(str(value[tag]))
         except BadValueError as error:
-            hint = "" if "did you mean" in str(error) else ", or load yours with --plugin FILE"
+            hint = "" if "did you mean" in str(error) else ", or load your plug-in"
             raise BadValueError(f"{error}{hint}", tag) from None
         return spec.model_validate(value, context=info.context)
 

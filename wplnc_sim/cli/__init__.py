@@ -3,8 +3,6 @@
 import io
 import sys
 
-from wplnc_sim.cli.commands import app
-from wplnc_sim.cli.terminal import say
 from wplnc_sim.errors import WplncError
 
 
@@ -13,10 +11,14 @@ def main() -> None:
         # JSON is UTF-8 by definition, whatever a pipe on Windows would default to.
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     try:
-        app(prog_name="wplnc")
-    except WplncError as error:
-        say(f"error: {error}")
-        sys.exit(error.exit_status)
-    except OSError as error:
-        say(f"error: {error}")
-        sys.exit(1)
+        # Here, so that Ctrl-C is quiet during the imports too.
+        from wplnc_sim.cli.commands import app
+        from wplnc_sim.cli.terminal import say
+
+        try:
+            app(prog_name="wplnc")
+        except (WplncError, OSError) as error:
+            say(f"error: {error}")
+            sys.exit(getattr(error, "exit_status", 1))
+    except KeyboardInterrupt:
+        sys.exit(130)

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.errors import RunError
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
 
@@ -53,8 +54,21 @@ class Detector:
 
     def label_log_probs(self, block: Block) -> Array:
         """(n, labels): ln P(hierarchical symbol | sample)."""
-        return self.alphabet.label_log_probs(self.pair_log_probs(block))
+        return self.alphabet.label_log_probs(checked_log_probs(self, block))
 
     def llrs(self, block: Block) -> Array:
         """(n, bits): ln P(0)/P(1) for each bit of the hierarchical symbol."""
-        return self.alphabet.llrs(self.pair_log_probs(block))
+        return self.alphabet.llrs(checked_log_probs(self, block))
+
+
+def checked_log_probs(detector: Detector, block: Block) -> Array:
+    """A diverged network must not pass for a poor detector."""
+    log_probs = np.asarray(detector.pair_log_probs(block))
+    who, shape = type(detector).__name__, (len(block.samples), detector.alphabet.size)
+    if log_probs.shape != shape:
+        raise RunError(
+            f"{who}.pair_log_probs must return (samples, pairs) = {shape}, not {log_probs.shape}"
+        )
+    if not np.isfinite(log_probs.max(axis=1)).all():
+        raise RunError(f"{who}.pair_log_probs returned NaN, or no finite maximum for a sample")
+    return log_probs

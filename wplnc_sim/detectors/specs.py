@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from wplnc_sim.detectors.base import Detector
 from wplnc_sim.detectors.retraining import PolicySpec
+from wplnc_sim.errors import InputError
 from wplnc_sim.params import about, written
 from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
 
@@ -37,6 +38,9 @@ def detector(name: str) -> Callable[[Factory], Factory]:
 
     def base(factory: Any) -> type[Spec]:
         learns = getattr(factory, "learns", False)
-        return subclass_of(Detector, LearnedSpec if learns else ModelBasedSpec)(factory)
+        spec = subclass_of(Detector, LearnedSpec if learns else ModelBasedSpec)(factory)
+        if (factory.detect, factory.pair_log_probs) == (Detector.detect, Detector.pair_log_probs):
+            raise InputError(f"the detector {name!r} must define detect or pair_log_probs")
+        return spec
 
     return DETECTORS.decorator(name, base)

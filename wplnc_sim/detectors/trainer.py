@@ -6,12 +6,12 @@ from collections import deque
 import numpy as np
 
 from wplnc_sim.arrays import Array, Samples
-from wplnc_sim.detectors.base import Block, DetectorSetup
+from wplnc_sim.detectors.base import Block, DetectorSetup, checked_log_probs
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.detectors.weights import Weights, prefixed, read_weights, section
-from wplnc_sim.errors import BadValueError
+from wplnc_sim.errors import BadValueError, RunError
 from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.learning.tracking import ClusterTracker
 
@@ -70,6 +70,9 @@ class Trainer:
         learned = self._detector.weights() if self._trained else None
         if learned is None:
             return None
+        if any(np.asarray(array).dtype.hasobject for array in learned.values()):
+            who = type(self._detector).__name__
+            raise RunError(f"{who}.weights must return a flat dict of numeric or text arrays")
         purpose = {"purpose": np.array(self._purpose())}
         return purpose | prefixed("detector", learned) | prefixed("tracker", self._tracker.state())
 
@@ -131,7 +134,7 @@ class Trainer:
             self._recent = deque(self._recent, order.window)
         pieces = list(self._recent)[-order.window :]
         if order.data == "decisions":
-            pieces.append((block.samples, self._detector.pair_log_probs(block).argmax(axis=1)))
+            pieces.append((block.samples, checked_log_probs(self._detector, block).argmax(axis=1)))
         samples, pairs = zip(*pieces, strict=True)
         return np.concatenate(samples), np.concatenate(pairs)
 
@@ -158,6 +161,9 @@ class Trainer:
 
     def _fit(self, lesson: Lesson) -> Training:
         training = self._detector.fit(lesson) or Training()
+        if not isinstance(training, Training):
+            who = type(self._detector).__name__
+            raise RunError(f"{who}.fit must return None or Training(operations, losses)")
         self._fit_operations += training.operations
         self._taught = self._tracker.clusters if self._policy.tracks_clusters else None
         if not self._trained:

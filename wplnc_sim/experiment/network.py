@@ -1,6 +1,8 @@
 """Builds the links, radios and SimPy processes of one run."""
 
+import inspect
 from functools import partial
+from typing import Any
 
 import simpy
 
@@ -44,7 +46,7 @@ class Network:
         links = [self.new_link(index) for index in range(len(scenario.links))]
         for sender, receiver, index in self.topology.graph.edges(data="link"):
             self.radios[receiver].hear(self.radios[sender], links[index])
-        self._owners: dict[simpy.Process, str] = {}
+        self._owners: dict[simpy.Process, tuple[str, Any]] = {}
         for senders in schedule.training_starts:
             for name in senders:
                 self._start(name, send_training(world, self.radios[name], senders))
@@ -75,12 +77,20 @@ class Network:
         if isinstance(error, RunError):
             # SimPy passes on a copy of what a process raised, with the original as its cause.
             return error.__cause__ if isinstance(error.__cause__, RunError) else error
-        owner = self._owners.get(self.world.env.active_process)
-        return self._failure("a link" if owner is None else f"node {owner!r}", error)
+        if (process := self.world.env.active_process) not in self._owners:
+            return self._failure("a link", error)
+        # All else that goes wrong in a process is raised inside it.
+        name, steps = self._owners[process]
+        while inspect.isgenerator(steps.gi_yieldfrom):
+            steps = steps.gi_yieldfrom
+        place = f"{steps.gi_code.co_filename}, line {steps.gi_frame.f_lineno}"
+        advice = f"{place}: yield an event, such as node.wait(10) or node.listen()"
+        return self._failure(f"node {name!r}", RunError(advice))
 
     def _adopt(self, radio: Radio, receiver: Receiver) -> None:
         self.receivers.append(receiver)
-        self._start(radio.name, hear_training(self.world, radio, receiver))
+        if steps := hear_training(self.world, radio, receiver):
+            self._start(radio.name, steps)
 
     def _start(self, name: str, steps: Steps) -> simpy.Process:
         def guarded() -> Steps:
@@ -90,7 +100,7 @@ class Network:
                 raise self._failure(f"node {name!r}", error) from error
 
         process: simpy.Process = self.world.env.process(guarded())
-        self._owners[process] = name
+        self._owners[process] = name, steps
         return process
 
     def _failure(self, who: str, error: Exception) -> RunError:

@@ -84,6 +84,8 @@ class Recorder:
             return
         while due and exchange >= due[-1]:
             due.pop()
+        # Weights that cannot be saved should fail the run at its start, not at its end.
+        self.weights()
         self._recording.snapshots.append(self._snapshot(receiver, heard, truth))
 
     def _snapshot(self, receiver: Receiver, heard: Reception, truth: Array) -> Snapshot:

@@ -13,6 +13,8 @@ from wplnc_sim.errors import InputError
 def trace_file(
     path: Path, symbol_rate: float, overwrite: bool
 ) -> Iterator[Callable[[Event], None]]:
+    if path.suffix.lower() in (".yaml", ".yml", ".py", ".npz"):
+        raise InputError(f"{path}: the trace is written there; give it a name such as trace.jsonl")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         file = path.open("w" if overwrite else "x", encoding="utf-8")

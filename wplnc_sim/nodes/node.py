@@ -125,8 +125,8 @@ class Node:
 
     def record(self, name: str, value: float = 1) -> None:
         """Adds a value to a metric in the results."""
-        if not math.isfinite(value):
-            raise ValueError(f"the metric {name!r} must be finite, not {value}")
+        if np.iscomplexobj(value) or not math.isfinite(value):
+            raise ValueError(f"the metric {name!r} must be real and finite, not {value}")
         self._world.scorer.metrics[self.name, str(name)].add(float(value))
 
     def hnc_map(self, relay: str) -> HncMap:
@@ -148,7 +148,7 @@ class Node:
 
     def _new_receiver(self, senders: tuple[str, ...], detector: Spec | None) -> Receiver:
         if len(senders) not in (1, 2) or len(set(senders) & set(self.neighbours)) < len(senders):
-            raise ValueError(f"a receiver takes one or two of the neighbours {self.neighbours}")
+            raise ValueError(f"a receiver takes one or two of {self.neighbours}, not {senders}")
         hops = [hop for hop in self.schedule.hops if set(hop.senders) == set(senders)]
         senders = hops[0].senders if hops else senders
         specs: dict[str | None, Spec] = {None: detector or DETECTORS.spec("map")}

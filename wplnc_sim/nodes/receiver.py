@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from wplnc_sim.arrays import Array, Symbols
-from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
+from wplnc_sim.detectors.base import Block, Detector, DetectorSetup, checked_log_probs
 from wplnc_sim.detectors.learned import LearnedDetector, Training
 from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.signals import Reception
+from wplnc_sim.errors import RunError
 from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
@@ -24,7 +25,8 @@ def checked_symbols(symbols: Any, count: int, size: int, who: str) -> Symbols:
     """Symbols from users' code, as uint8."""
     array = np.asarray(symbols)
     if array.shape != (count,) or array.dtype.kind not in "iub":
-        raise ValueError(f"{who} must be {count} integers, not {array.dtype} of {array.shape}")
+        found = f"{array.dtype} of shape {array.shape}"
+        raise ValueError(f"{who} must be integers or booleans of shape ({count},), not {found}")
     if array.max() >= size or (array.dtype.kind == "i" and array.min() < 0):
         raise ValueError(f"{who} must lie between 0 and {size - 1}")
     return np.ascontiguousarray(array, np.uint8)
@@ -36,6 +38,10 @@ class Seat:
     def __init__(self, name: str | None, spec: Any, alphabet: Alphabet, seeds: Seeds, csi: str):
         self.name, self.spec = name, spec
         self.detector: Detector = spec.build(DetectorSetup(alphabet, seeds.rng("detector")))
+        if not hasattr(self.detector, "alphabet"):
+            raise RunError(
+                f"{type(self.detector).__name__}.__init__ must call super().__init__(setup)"
+            )
         self.trainer: Trainer | None = None
         self.csi = None
         if isinstance(self.detector, LearnedDetector):
@@ -43,6 +49,7 @@ class Seat:
             self.trainer = Trainer(self.detector, spec, setup)
         else:
             self.csi = spec.csi or csi
+        self.whose = f"the decisions of {type(self.detector).__name__}"
         self.block: Block
         """The frame that it was last shown."""
         self.retrained = False
@@ -89,7 +96,7 @@ class Receiver:
     def pair_log_probs(self, heard: Reception) -> Array:
         """(symbols, pairs): ln P(pair) for each symbol of the payload."""
         active = self._active_on(heard)
-        return active.detector.pair_log_probs(active.block)
+        return checked_log_probs(active.detector, active.block)
 
     def train(self, heard: Reception) -> None:
         """Teaches the learned detectors from the training symbols."""
@@ -152,7 +159,7 @@ class Receiver:
     def _decide(self, seat: Seat) -> Symbols:
         decided = seat.detector.detect(seat.block)
         count, size = self._format.payload_symbols, self.alphabet.label_count
-        return checked_symbols(decided, count, size, "a detector's decisions")
+        return checked_symbols(decided, count, size, seat.whose)
 
     def _score(self, heard: Reception, decided: Symbols) -> None:
         world, hnc = self._world, self.alphabet.hnc

@@ -4,6 +4,7 @@ import numpy as np
 
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header
+from wplnc_sim.errors import RunError
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.specs import Steps
 from wplnc_sim.nodes.world import World
@@ -18,9 +19,20 @@ def send_training(world: World, radio: Radio, senders: tuple[str, ...]) -> Steps
     yield radio.send(samples, Header(pilot_row=row, training=True))
 
 
-def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps:
-    start = world.schedule.training_starts.get(receiver.senders, -1)
-    if start >= world.env.now:
-        yield world.env.timeout(start - world.env.now)
-        # Whether or not anything here learns, so that adding a learner shifts no later noise.
-        receiver.train((yield radio.receive(world.schedule.training_symbols)))
+def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | None:
+    """The steps that train this receiver, if there are training symbols still to come for it."""
+    start = world.schedule.training_starts.get(receiver.senders)
+    if start is not None and start >= world.env.now:
+        return _hear(world, radio, receiver, start)
+    if start is not None and any(s.trainer and not s.spec.weights for s in receiver.seats):
+        raise RunError(
+            "a learned detector missed the training symbols: call node.receiver before the "
+            "behaviour's first yield"
+        )
+    return None
+
+
+def _hear(world: World, radio: Radio, receiver: Receiver, start: int) -> Steps:
+    yield world.env.timeout(start - world.env.now)
+    # Whether or not anything here learns, so that adding a learner shifts no later noise.
+    receiver.train((yield radio.receive(world.schedule.training_symbols)))

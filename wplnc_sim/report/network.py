@@ -15,6 +15,7 @@ from wplnc_sim.report.summary import Results, described_link, ends_of
 
 _MOST_LABELLED_LINKS = 12
 _MOST_TIMELINE_ROWS = 24
+_COLOUR_INDEX = {"source": 1, "sink": 2}
 _BARS: dict[str, dict[str, Any]] = {
     "sends": {"facecolor": COLOURS[0]},
     "sends training": {"facecolor": COLOURS[2], "hatch": "///"},
@@ -64,13 +65,13 @@ def topology_figure(scenario: Results) -> Figure:
                 fontsize=7,
                 linespacing=1.6,
             )
-    behaviours = sorted({node["behaviour"] for node in scenario["nodes"].values()})
     for name, node in scenario["nodes"].items():
-        colour = COLOURS[behaviours.index(node["behaviour"]) % 6]
+        colour = COLOURS[0 if "detector" in node else _COLOUR_INDEX.get(node["behaviour"], 3)]
         marker = "s" if "detector" in node else "o"
         axes.plot(*places[name], marker, color=colour, markersize=17 if is_small else 7)
         label = plain(name, 20) + (f"\n{plain(node['behaviour'], 20)}" if is_small else "")
-        text = {"ha": "center", "va": "top", "fontsize": 9 if is_small else 6}
+        text: dict[str, Any] = {"ha": "center", "va": "top", "fontsize": 9 if is_small else 6}
+        text["bbox"] = {"facecolor": "white", "edgecolor": "none", "pad": 0.5, "alpha": 0.85}
         axes.annotate(
             label, places[name], (0, -12 if is_small else -5), textcoords="offset points", **text
         )

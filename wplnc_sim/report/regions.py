@@ -24,7 +24,8 @@ def palette(snapshots: Sequence[Snapshot]) -> Array:
     count = 1 + max(int(max(each.regions.max(), each.labels.max())) for each in snapshots)
     if count <= len(COLOURS):
         return np.array([to_rgb(colour) for colour in COLOURS[:count]])
-    return np.asarray(mpl.colormaps["viridis"](np.linspace(0, 1, count))[:, :3])
+    # Golden-ratio steps, so that neighbouring labels get distant shades.
+    return np.asarray(mpl.colormaps["viridis"](0.9 * (0.618 * np.arange(count) % 1))[:, :3])
 
 
 def tinted(colours: Array) -> Array:

@@ -43,7 +43,9 @@ def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
         plot_rate(panels[0], times, series[f"{path}.ser"], series[f"{path}.symbols"], index, text)
         if series[f"{path}.retrainings"].any():
             per_frame = series[f"{path}.retrainings"] / _window_lengths(result, series)
-            panels[-1].plot(times, per_frame, drawstyle="steps-mid", **line_style(index))
+            panels[-1].plot(
+                times, per_frame, marker=".", ms=1.5, drawstyle="steps-mid", **line_style(index)
+            )
             panels[-1].set(ylabel="Retrainings\nper exchange", ylim=(0, 1.1))
     if paths:
         panels[0].set_ylabel(f"Symbol error rate at {plain(str(relay), 20)}")
@@ -72,7 +74,7 @@ def _plot_fading(magnitude: Any, phase: Any, series: Series, path: str) -> None:
     times, colour = series["time_s"], COLOURS[6]
     with np.errstate(divide="ignore"):
         decibels = 20 * np.log10(series[f"{path}.h_magnitude"])
-    magnitude.plot(times, decibels.round(6), color=colour)
+    magnitude.plot(times, decibels.round(6), ".-", markersize=1.5, color=colour)
     low, high = magnitude.get_ylim()
     magnitude.set(ylabel="Relative\nfading |h| (dB)", ylim=(min(low, -3), max(high, 3)))
     phase.plot(times, series[f"{path}.h_phase_deg"], ".", markersize=2.5, color=colour)
@@ -88,7 +90,13 @@ def loss_figure(result: Results, recording: Recording, relay: str) -> Figure | N
         path, style = detector_path(relay, name), line_style(index)
         losses = recording.first_losses.get(path, [])
         if losses or f"{path}.loss" in series:
-            first.plot(np.arange(len(losses)) + 1, losses, label=f" {plain(text)}", **style)
+            first.plot(
+                np.arange(len(losses)) + 1,
+                losses,
+                marker="." if len(losses) < 30 else "",
+                label=f" {plain(text)}",
+                **style,
+            )
         if f"{path}.loss" in series:
             known = np.isfinite(series[f"{path}.loss"])
             later.plot(
@@ -105,8 +113,9 @@ def loss_figure(result: Results, recording: Recording, relay: str) -> Figure | N
     later.set_xlabel("Time of retraining (s)")
     if not later.lines:
         later.text(0.5, 0.5, "never retrained", ha="center", transform=later.transAxes)
-        later.set_xticks([])
     for axes in (first, later):
         axes.grid(True)
+        axes.locator_params("x", nbins=4)
+    first.set_xlim(left=0)
     figure.legend(handles=first.lines, loc="outside upper left", ncols=2)
     return figure

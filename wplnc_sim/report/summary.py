@@ -121,8 +121,13 @@ def notes(result: Results) -> list[str]:
     rates += [(each, "ser") for r in result["relays"] for _, _, each in detectors(result, r)]
     if any(fields[name] is not None and not fields[f"{name}_ci"] for fields, name in rates):
         found.append(
-            "An interval is n/a where the run holds too few independent stretches: few frames, "
-            "slow fading, or a detector trained only once."
+            "An interval is n/a without 10 independent stretches: that takes 10 exchanges, about "
+            "100 with a tracking detector, or 20 Doppler periods. One trained only once has none."
+        )
+    if result["total"]["frames"] and not result["total"]["bits"]:
+        found.append(
+            "No frame arrived. The built-in nodes hear only frames that begin with their slot, "
+            "are sent by send_frame and carry their frame ids."
         )
     if count := len(result["expectations"]):
         met = sum(not entry["failure"] for entry in result["expectations"])

@@ -1,6 +1,7 @@
 """Sets dotted keys, as `--set` and sweeps do."""
 
 import copy
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -39,7 +40,7 @@ def is_type_key(key: str) -> bool:
 
 def assign(data: dict[str, Any], key: str, value: Any) -> KeyPath:
     """Sets `key` in `data`, and returns the path that it turned out to name."""
-    parts = key.split(".")
+    parts = re.sub(r"\[(\d+)\]", r".\1", key).split(".")
     parent: Any = data
     path: KeyPath = ()
     while True:

@@ -1,0 +1,119 @@
+"""Symbol exchanges a second on one core, beside a NumPy script, and Sionna and komm if installed.
+
+The contenders take turns, so that a busy moment slows them alike, and each one's best turn counts.
+"""
+
+import os
+
+for library in ("OMP", "OPENBLAS", "MKL"):
+    os.environ[f"{library}_NUM_THREADS"] = "1"
+
+import cmath  # noqa: E402
+import math  # noqa: E402
+import sys  # noqa: E402
+from itertools import count  # noqa: E402
+from time import perf_counter  # noqa: E402
+
+from peers import PEERS, numpy_script  # noqa: E402
+from scenarios import two_way  # noqa: E402
+
+import wplnc_sim  # noqa: E402
+
+H = cmath.rect(1, math.radians(30))
+SNR_DB = {"bpsk": 5, "qpsk": 10}
+BATCHES = [2**k for k in range(12, 19)]
+TURNS = 7
+
+
+class Contender:
+    def __init__(self, turn, symbols):
+        self.turn, self.symbols = turn, symbols
+        self.best = math.inf
+        self.errors = self.simulated = 0
+        turn()
+
+    def take_turn(self):
+        began = perf_counter()
+        self.errors += self.turn()
+        self.best = min(self.best, perf_counter() - began)
+        self.simulated += self.symbols
+        return self
+
+    @property
+    def millions_a_second(self):
+        return self.symbols / self.best / 1e6
+
+
+def peer(script, modulation, batch, symbols=2**20):
+    step = script(modulation, SNR_DB[modulation], H, batch)
+    return Contender(lambda: sum(step() for _ in range(symbols // batch)), symbols)
+
+
+def at_best_batch(script, modulation):
+    tried = [peer(script, modulation, batch, 2**19).take_turn() for batch in BATCHES]
+    return peer(script, modulation, BATCHES[min(range(len(tried)), key=lambda k: tried[k].best)])
+
+
+def ours(modulation, frame_symbols):
+    """Whole runs, from the scenario to the results, with the default 32 pilots not counted."""
+    frames, seeds = 3000 if frame_symbols < 4096 else 1000, count()
+    frame = {"payload_bits": frame_symbols * (2 if modulation == "qpsk" else 1)}
+    scenario = two_way(
+        h=H,
+        frames=frames,
+        modulation=modulation,
+        snr_db=SNR_DB[modulation],
+        csi="perfect",
+        frame=frame,
+    )
+    return Contender(
+        lambda: wplnc_sim.run(scenario, seed=next(seeds))["total.bit_errors"],
+        frames * frame_symbols,
+    )
+
+
+def race(contenders):
+    for _ in range(TURNS):
+        for contender in contenders:
+            contender.take_turn()
+
+
+def compare(modulation):
+    peers = {}
+    for name, script in PEERS.items():
+        try:
+            peers[name] = at_best_batch(script, modulation)
+        except ImportError:
+            print(f"{name} is not installed", file=sys.stderr)
+    field = peers | {f"wplnc-sim, {n}-symbol frames": ours(modulation, n) for n in (1024, 8192)}
+    race(field.values())
+    exact = wplnc_sim.theory.two_way_relay(modulation, SNR_DB[modulation], H).ber_a_to_b
+    fastest = max(each.millions_a_second for each in peers.values())
+    print(
+        f"\n| {modulation.upper()} | million/s | times the fastest peer | BER (exact {exact:.3e}) |"
+    )
+    print("|---|---|---|---|")
+    for name, each in field.items():
+        per_exchange = 2 * (2 if modulation == "qpsk" else 1)
+        ber, speed = each.errors / each.simulated / per_exchange, each.millions_a_second
+        print(f"| {name} | {speed:.1f} | {speed / fastest:.2f} | {ber:.3e} |", flush=True)
+        # One relay error can spoil every bit of an exchange.
+        if abs(ber - exact) > 4 * math.sqrt(exact / each.simulated):
+            sys.exit(f"{name} disagrees with theory")
+
+
+def main_job():
+    def turn():
+        return wplnc_sim.run("two_way_relay")["total.bit_errors"]
+
+    script, job = at_best_batch(numpy_script, "bpsk"), Contender(turn, 1000)
+    race([script, job])
+    exchanges = 5 / script.millions_a_second * 1000 / job.best
+    print(f"\nThe main job takes {job.best:.2f} s, training and compared detectors included:")
+    print(f"{exchanges:.0f} exchanges while the NumPy script does 5 million BPSK symbols.")
+
+
+if __name__ == "__main__":
+    compare("bpsk")
+    compare("qpsk")
+    main_job()
