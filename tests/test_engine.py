@@ -24,11 +24,11 @@ class Air:
 
     def send(self, name, start, count):
         yield self.env.timeout(start)
-        yield self.radios[name].send(np.ones(count, np.complex64), Header())
+        yield self.radios[name].send(start, np.ones(count, np.complex64), Header())
 
     def receive(self, start, count):
         yield self.env.timeout(start)
-        self.heard.append((yield self.radios["R"].receive(count)))
+        self.heard.append((yield self.radios["R"].receive(start, count)))
 
     def listen(self, timeout, times):
         for _ in range(times):

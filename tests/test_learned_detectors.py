@@ -12,7 +12,7 @@ from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.engine.link import Link
-from wplnc_sim.engine.signals import Transmission
+from wplnc_sim.engine.radio import Radio
 from wplnc_sim.experiment import clock
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.nodes.scorer import Scorer
@@ -189,10 +189,10 @@ def test_a_learned_detector_cannot_reach_the_truth():
     neural, optimum, mixture = receiver.seats
     scorer = network.world.scorer
     secrets = {id(each) for state in scorer._flows.values() for each in state.payloads.values()}
-    secrets |= {id(symbols) for sent in scorer._on_air.values() for _, symbols in sent}
+    secrets |= {id(symbols) for sent in scorer.on_air.values() for _, symbols in sent}
 
     def truths(*roots):
-        kinds = Link | Channel | Scorer | Transmission | wplnc_sim.Scenario
+        kinds = Link | Channel | Scorer | Radio | wplnc_sim.Scenario
         return [x for key, x in reachable(*roots).items() if key in secrets or isinstance(x, kinds)]
 
     for seat in (neural, mixture):

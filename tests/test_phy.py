@@ -9,7 +9,16 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.hnc import hnc_map
-from wplnc_sim.phy.noise import complex_noise, noise_from_bits
+from wplnc_sim.phy.noise import (
+    BATCH,
+    COUNTER,
+    LANES,
+    OUTPUT,
+    NoiseSource,
+    box_muller,
+    complex_noise,
+    next_bits,
+)
 from wplnc_sim.phy.pilots import known_symbols, separable
 
 NAMES = ["bpsk", "qpsk", "8psk", "16qam"]
@@ -85,10 +94,18 @@ def test_pilots_tell_senders_apart_and_cover_every_pair(name):
 @given(st.sampled_from(NAMES), st.integers(1, 700))
 def test_exactly_the_payload_bits_are_scored(name, bits):
     frame = FrameFormat(constellation(name), bits, 0)
-    sent = frame.random_payload(np.random.default_rng(bits))
+    sent = next(frame.random_payloads(np.random.default_rng(bits)))
     inverted = sent ^ np.uint8(frame.constellation.size - 1)
     assert frame.count_errors(sent, sent) == (0, 0)
     assert frame.count_errors(sent, inverted) == (frame.payload_symbols, bits)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_payloads_are_uniform_and_unrelated(name):
+    frame = FrameFormat(constellation(name), 6000, 0)
+    supply, size = frame.random_payloads(np.random.default_rng(0)), frame.constellation.size
+    first, second = np.array([next(supply) for _ in range(80)], int).reshape(2, -1)
+    assert stats.chisquare(np.bincount(first * size + second)).pvalue > 1e-3
 
 
 def test_noise_is_round_gaussian_of_variance_one():
@@ -97,7 +114,7 @@ def test_noise_is_round_gaussian_of_variance_one():
         assert stats.kstest(axis * 2**0.5, "norm").pvalue > 1e-3
         assert stats.kstest(axis * 2**0.5 * 1.01, "norm").pvalue < 1e-3
     assert stats.kstest(np.angle(noise), "uniform", (-np.pi, 2 * np.pi)).pvalue > 1e-3
-    for lag in (1, 4, 64):
+    for lag in (1, 2, LANES, 2 * LANES, BATCH):
         assert abs(np.vdot(noise[lag:], noise[:-lag])) < 4 * 1000
 
 
@@ -112,11 +129,30 @@ def test_noise_keeps_its_tails():
     assert np.all(np.abs(beyond - expected) < 4 * np.sqrt(expected))
 
 
+def test_each_lane_is_numpys_sfc64():
+    state, lane = NoiseSource(np.random.default_rng(0)).state, 77
+    theirs = np.random.SFC64()
+    words = [*state[lane:OUTPUT:LANES], state[COUNTER]]
+    theirs.state = theirs.state | {"state": {"state": np.array(words)}}
+    for _ in range(3):
+        next_bits(state)
+        assert list(state[OUTPUT + lane : COUNTER : LANES]) == list(theirs.random_raw(4))
+
+
+def sample_from(radius_bits):
+    """At angle zero."""
+    halves, axes = np.zeros(2 * COUNTER, np.uint32), np.zeros(2, np.float32)
+    halves[2 * OUTPUT] = radius_bits >> 9 << 1
+    halves[2 * OUTPUT + BATCH] = (radius_bits & 511) << 23 | 2**21
+    box_muller(halves, axes, 1)
+    return complex(*axes)
+
+
 @given(st.integers(0, 40).flatmap(lambda bits: st.integers(0, 2**bits - 1)))
 def test_noise_radius_is_exact_down_to_the_rarest_bits(top):
-    sample = noise_from_bits(np.array([top << 24 | 2**21], np.uint64))[0]
+    sample = sample_from(top)
     assert abs(sample) ** 2 == pytest.approx(-np.log((top + 0.5) / 2**40), rel=1e-5, abs=1e-6)
 
 
 def test_noise_reaches_past_seven_sigma():
-    assert noise_from_bits(np.array([2**21], np.uint64))[0].real * 2**0.5 > 7.5
+    assert sample_from(0).real * 2**0.5 > 7.5

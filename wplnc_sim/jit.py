@@ -68,6 +68,6 @@ def kernel(function: Function) -> Function:
     return cast(Function, _Kernel(function, inline=False))
 
 
-def scalar_kernel(function: Function) -> Function:
-    """Like `kernel`, for arithmetic on scalars that must dissolve into its caller's loop."""
+def inlined(function: Function) -> Function:
+    """Like `kernel`, for a piece that must dissolve into the kernel that calls it."""
     return cast(Function, _Kernel(function, inline=True))

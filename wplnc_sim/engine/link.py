@@ -5,6 +5,7 @@ import numpy as np
 from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.jit import kernel
 from wplnc_sim.phy.fading import Fading
+from wplnc_sim.phy.noise import fill_with_noise
 
 
 class Link:
@@ -19,25 +20,38 @@ class Link:
     def gains(self, start: int, count: int) -> Array:
         """One for each symbol, or just one if they are all the same."""
         if self.fading is not None and self._window != (start, count):
-            factors = np.asarray(self.fading.gains(start, count), complex).reshape(-1)
-            if len(factors) not in (1, count) or not np.isfinite(factors.sum()):
+            self._gains = np.multiply(
+                self.fading.gains(start, count), self._amplitude, dtype=complex
+            ).ravel()
+            self._window = start, count
+            if len(self._gains) not in (1, count) or not _are_finite(self._gains):
                 raise ValueError(
                     f"{type(self.fading).__name__}.gains must return 1 or {count} finite numbers"
                 )
-            self._gains, self._window = self._amplitude * factors, (start, count)
         return self._gains
-
-    def carry(self, samples: Samples, start: int, into: Samples) -> None:
-        """Adds what arrives of `samples`, sent from `start`, to `into`."""
-        _add_scaled(into, samples, self.gains(start, len(samples)))
 
 
 @kernel
-def _add_scaled(into: Samples, samples: Samples, gains: Array) -> None:
+def _are_finite(gains: Array) -> bool:
+    total = 0.0
+    for i in range(gains.size):
+        total += gains[i].real + gains[i].imag
+    return bool(np.isfinite(total))
+
+
+@kernel
+def add_signal(heard: Samples, samples: Samples, gains: Array) -> None:
     if gains.size == 1:
         gain = np.complex64(gains[0])
         for i in range(samples.size):
-            into[i] += gain * samples[i]
+            heard[i] += gain * samples[i]
     else:
         for i in range(samples.size):
-            into[i] += np.complex64(gains[i]) * samples[i]
+            heard[i] += np.complex64(gains[i]) * samples[i]
+
+
+@kernel
+def noise_and_signal(noise: Array, heard: Samples, samples: Samples, gains: Array) -> None:
+    """Two steps in one call, for the usual reception that one transmission fills."""
+    fill_with_noise(noise, heard)
+    add_signal(heard, samples, gains)

@@ -10,27 +10,39 @@ from typing import Any
 
 import numpy as np
 import simpy
+from simpy.events import NORMAL
 
 from wplnc_sim.arrays import Samples
-from wplnc_sim.engine.link import Link
-from wplnc_sim.engine.signals import Header, Reception, Transmission
+from wplnc_sim.engine.link import Link, add_signal, noise_and_signal
+from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.engine.trace import Trace
-from wplnc_sim.phy.noise import complex_noise
+from wplnc_sim.phy.noise import NoiseSource
+
+_SAMPLE = np.dtype(np.complex64)
+_LONGEST_UNPRUNED = 4
+
+Arrival = tuple[int, str, int, Samples, Header, Link | None]
+"""A transmission as it reaches one radio: start, sender, end, samples, header, and the link, or
+None for the radio's own. Nothing changes it, and no behaviour sees it."""
 
 
-class _Outcome(simpy.Timeout):
-    """A timeout whose value is worked out when it fires."""
+class _Outcome(simpy.Event):
+    """Fires after `delay`, with a value that is worked out only then."""
 
-    def __init__(self, env: simpy.Environment, delay: int, work_out: Callable[[], Any]) -> None:
-        super().__init__(env, delay)
-        self._work_out = work_out
-        self.callbacks.append(_Outcome._resolve)
+    def __init__(
+        self, env: simpy.Environment, delay: int, work_out: Callable[[int, int], Any], start: int
+    ) -> None:
+        self.env, self.callbacks, self._ok, self._value = env, [_Outcome._resolve], True, None
+        self._work_out, self._start, self._end = work_out, start, start + delay
+        env.schedule(self, NORMAL, delay)
 
     def _resolve(self) -> None:
-        self._value = self._work_out()
+        self._value = self._work_out(self._start, self._end)
 
 
 class Radio:
+    """Its methods take the time as `now`, since their callers have already looked it up."""
+
     def __init__(
         self, env: simpy.Environment, name: str, rng: np.random.Generator, trace: Trace
     ) -> None:
@@ -38,47 +50,57 @@ class Radio:
         self.links: dict[str, Link] = {}
         """From each sender that this radio hears."""
         self._env: Any = env
-        self._rng, self._trace = rng, trace
-        self._audience = [self]
-        self._on_air: list[Transmission] = []
+        self._noise, self._trace = NoiseSource(rng), trace
+        self._audience: list[tuple[Radio, Link | None]] = [(self, None)]
+        self._on_air: list[Arrival] = []
+        self._quiet_from = 0
         self._open_windows: list[int] = []
         self._sending_until = 0
         self._arrival: simpy.Event | None = None
 
     def hear(self, sender: "Radio", link: Link) -> None:
         self.links[sender.name] = link
-        sender._audience.append(self)
+        sender._audience.append((self, link))
 
-    def send(self, samples: Samples, header: Header) -> simpy.Event:
+    def send(self, now: int, samples: Samples, header: Header) -> simpy.Event:
         """Takes `samples` over. The event fires when the last of them has left."""
-        now = self._env.now
         if now < self._sending_until:
             raise RuntimeError(
                 f"the radio is sending until symbol {self._sending_until}: yield each send, "
                 "and leave the time before schedule.origin to the training symbols"
             )
         self._sending_until = end = now + len(samples)
-        transmission = Transmission(now, self.name, end, samples, header)
-        for radio in self._audience:
-            radio._reach(transmission)
+        for radio, link in self._audience:
+            arrival = now, self.name, end, samples, header, link
+            needed_from = radio._open_windows[0] if radio._open_windows else now
+            if radio._quiet_from <= needed_from:
+                radio._on_air = [arrival]
+            else:
+                if len(radio._on_air) >= _LONGEST_UNPRUNED and radio._on_air[0][2] <= needed_from:
+                    radio._on_air = [each for each in radio._on_air if each[2] > needed_from]
+                radio._on_air.append(arrival)
+            if end > radio._quiet_from:
+                radio._quiet_from = end
+            if radio._arrival is not None and link is not None and not header.training:
+                radio._arrival.succeed()
+                radio._arrival = None
         if self._trace.sinks:
             details = {"frames": header.frames, "training": header.training}
             self._trace.emit("send", self.name, now, end, **details)
-        return simpy.Timeout(self._env, len(samples))
+        return simpy.Timeout(self._env, end - now)
 
-    def receive(self, count: int) -> simpy.Event:
+    def receive(self, now: int, count: int) -> simpy.Event:
         """The next `count` symbols, whatever they hold, as a `Reception`."""
-        start = self._open()
-        return _Outcome(self._env, count, lambda: self._close(start, start + count))
+        self._open_windows.append(now)
+        return _Outcome(self._env, count, self._close, now)
 
-    def sense(self, count: int) -> simpy.Event:
+    def sense(self, now: int, count: int) -> simpy.Event:
         """The mean power of the next `count` symbols."""
-        start = self._open()
+        self._open_windows.append(now)
+        return _Outcome(self._env, count, self._power, now)
 
-        def power() -> float:
-            return float(np.mean(np.abs(self._close(start, start + count).samples) ** 2))
-
-        return _Outcome(self._env, count, power)
+    def _power(self, start: int, end: int) -> float:
+        return float(np.mean(np.abs(self._close(start, end).samples) ** 2))
 
     def listen(self, timeout: int | None) -> simpy.Event:
         """The next transmission to begin, whole; or None if none begins within `timeout`."""
@@ -88,62 +110,54 @@ class Radio:
     def _listen(self, timeout: int | None) -> Generator[simpy.Event, Any, Reception | None]:
         env = self._env
         deadline = math.inf if timeout is None else env.now + timeout
-        if not self._beginning_at(env.now):
+        if not self._ends_of_frames_from(env.now):
             self._arrival = arrival = self._arrival or env.event()
             yield arrival if timeout is None else arrival | env.timeout(timeout)
         # One that begins on the deadline's own tick is left, whole, for the next listen.
         if env.now >= deadline:
             return None
-        start = self._open()
+        self._open_windows.append(start := env.now)
         # Others may yet begin on this tick.
         yield env.timeout(1)
-        end = max(each.end for each in self._beginning_at(start))
+        end = max(self._ends_of_frames_from(start))
         yield env.timeout(end - env.now)
         return self._close(start, end)
 
-    def _beginning_at(self, start: int) -> list[Transmission]:
-        return [each for each in self._on_air if each.start == start and self._is_frame(each)]
-
-    def _is_frame(self, transmission: Transmission) -> bool:
-        return transmission.sender != self.name and not transmission.header.training
-
-    def _reach(self, transmission: Transmission) -> None:
-        horizon = self._open_windows[0] if self._open_windows else transmission.start
-        if self._on_air and self._on_air[0].end <= horizon:
-            self._on_air = [each for each in self._on_air if each.end > horizon]
-        self._on_air.append(transmission)
-        if self._arrival is not None and self._is_frame(transmission):
-            self._arrival.succeed()
-            self._arrival = None
-
-    def _open(self) -> int:
-        now: int = self._env.now
-        self._open_windows.append(now)
-        return now
+    def _ends_of_frames_from(self, start: int) -> list[int]:
+        return [
+            ends
+            for begins, _, ends, _, header, link in self._on_air
+            if begins == start and link is not None and not header.training
+        ]
 
     def _close(self, start: int, end: int) -> Reception:
         self._open_windows.remove(start)
-        heard = complex_noise(self._rng, end - start)
-        headers = {}
+        count, heard, headers = end - start, None, {}
         deaf = []
         # Sorted, because even the order of a floating-point sum must not depend on the events'.
-        for begins, sender, ends, samples, header in sorted(self._on_air):
-            if ends <= start or begins >= end:
-                continue
-            if sender == self.name:
-                deaf.append((max(begins, start), ends))
-            elif begins == start and ends == end:
-                self.links[sender].carry(samples, start, heard)
+        self._on_air.sort()
+        for begins, sender, ends, samples, header, link in self._on_air:
+            if begins == start and ends == end and link is not None:
                 headers[sender] = header
-            else:
+                if heard is None:
+                    heard = np.empty(count, _SAMPLE)
+                    noise_and_signal(self._noise.state, heard, samples, link.gains(start, count))
+                else:
+                    add_signal(heard, samples, link.gains(start, count))
+            elif begins < end and ends > start:
                 first, stop = max(begins, start), min(ends, end)
+                heard = self._noise.draw(count) if heard is None else heard
+                overlap = heard[first - start : stop - start]
+                if link is None:
+                    deaf.append(overlap)
+                    continue
                 part = samples[first - begins : stop - begins]
-                self.links[sender].carry(part, first, heard[first - start : stop - start])
+                add_signal(overlap, part, link.gains(first, stop - first))
                 if begins == start and ends < end:
                     headers[sender] = header
-        for first, stop in deaf:
-            heard[first - start : stop - start] = 0
+        for overlap in deaf:
+            overlap[:] = 0
             headers = {}
         if self._trace.sinks:
             self._trace.emit("receive", self.name, start, end, senders=list(headers))
-        return Reception(start, heard, headers)
+        return Reception(start, self._noise.draw(count) if heard is None else heard, headers)

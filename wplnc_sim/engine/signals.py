@@ -20,16 +20,6 @@ class Header(NamedTuple):
     training: bool = False
 
 
-class Transmission(NamedTuple):
-    """Occupies [start, end). Only the medium sees one, and never changes it."""
-
-    start: int
-    sender: str
-    end: int
-    samples: Samples
-    header: Header
-
-
 class Reception(NamedTuple):
     start: int
     samples: Samples

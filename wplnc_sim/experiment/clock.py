@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from itertools import count
 
 from wplnc_sim.errors import RunError
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.nodes.scorer import FRAMES_IN_FLIGHT
 
 _EVENTS_PER_TICK = 500_000
+_EXCHANGES_PER_FLUSH = 1024
 _IDLE_EXCHANGES = 100_000
 
 
@@ -16,8 +18,10 @@ def exchanges(network: Network) -> Iterator[None]:
     env, scorer, schedule = network.world.env, network.world.scorer, network.world.schedule
     boundary = schedule.origin + schedule.exchange
     idle, unsent = 0, scorer.unsent
-    while True:
+    for passed in count(1):
         _run_through(network, boundary)
+        if not passed % _EXCHANGES_PER_FLUSH:
+            scorer.flush()
         if not scorer.unsettled:
             return
         upcoming = env.peek()

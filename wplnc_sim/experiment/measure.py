@@ -78,8 +78,7 @@ class Measurement:
         return frame_fields(frames, bits, self._world.frame_format.payload_bits, self.symbols)
 
     def _detector(self, relay: str, compared: str | None) -> Fields:
-        score = self._world.detector_score(relay, compared)
-        score.log.flush()
+        score = self._world.scorer.detectors[relay, compared]
         memory = memory_at(self._network, [relay], compared)
         path = detector_path(relay, compared)
         symbols = self._sample(f"{path}.ser", score.symbols, memory, per_symbol=True)

@@ -114,7 +114,7 @@ class Recorder:
 
     def _series(self) -> dict[str, Array]:
         world, schedule = self._world, self._world.schedule
-        scores = {detector_path(*key): each.series for key, each in world.detector_scores.items()}
+        scores = {detector_path(*key): each.series for key, each in world.scorer.detectors.items()}
         every: list[Bins] = [world.scorer.total.series, *scores.values()]
         width, span = max(each.width for each in every), max(each.exchanges for each in every)
         for each in every:

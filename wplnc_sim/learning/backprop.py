@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from wplnc_sim.arrays import Array, Floats
-from wplnc_sim.jit import kernel, scalar_kernel
+from wplnc_sim.jit import inlined, kernel
 from wplnc_sim.phy.decisions import column_maxima
 from wplnc_sim.phy.fastmath import exp_negative, f32, log_positive
 
@@ -21,7 +21,7 @@ _TILE = 128
 _LEAK = f32(0.1)
 
 
-@scalar_kernel
+@inlined
 def _sigmoid(x: Any) -> Any:
     decayed = exp_negative(-abs(x))
     return (f32(1) if x > 0 else decayed) / (f32(1) + decayed)

@@ -16,14 +16,12 @@ class TrueChannel:
 
     def __init__(self, links: Sequence[Link]) -> None:
         self._links = links
-        self._fixed: Channel | None = None
+        self.fixed: Channel | None = None
         if all(link.fading is None for link in links):
-            self._fixed = self.over(0, 1, 0)
+            self.fixed = self.over(0, 1, 0)
 
     def over(self, start: int, count: int, skip: int) -> Channel:
         """For the window that was received, less its first `skip` symbols."""
-        if self._fixed is not None:
-            return self._fixed
         rows = [link.gains(start, count) for link in self._links]
         rows = [row[skip:] if len(row) > 1 else row for row in rows]
         return Channel(np.array(np.broadcast_arrays(*rows)), 1.0)

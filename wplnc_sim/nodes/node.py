@@ -12,7 +12,7 @@ from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import FrameId, Header
-from wplnc_sim.nodes.receiver import Receiver, checked_symbols
+from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.scorer import Frame
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.nodes.world import World
@@ -52,6 +52,7 @@ class Node:
         self.destinations = tuple(self._pilot_rows)
         """Where this node's own flows go."""
         self._spec, self._radio, self._world, self._env = spec, radio, world, world.env
+        self._checked, self._sent = world.frame_format.checked, world.scorer.on_air[name]
         self._on_receiver = on_receiver
         self._receivers: dict[tuple[frozenset[str], str], Receiver] = {}
 
@@ -79,21 +80,23 @@ class Node:
         copied = np.array(samples, np.complex64)
         if copied.ndim != 1 or not copied.size or not np.isfinite(copied).all():
             raise ValueError("send takes a flat, non-empty array of finite samples")
-        return self._radio.send(copied, Header())
+        return self._radio.send(self.now, copied, Header())
 
     def send_frame(self, symbols: Symbols, frames: Sequence[FrameId]) -> simpy.Event:
         """Transmits pilots and `symbols`, and tells receivers which `frames` those stand for."""
-        symbols, frames = self._checked(symbols), tuple(frames)
-        if frames and not isinstance(frames[0], FrameId):
+        symbols, frames, now, row = self._checked(symbols), tuple(frames), self._env.now, 0
+        if frames and type(frames[0]) is not FrameId:
             raise TypeError("send_frame takes a list of frame ids, such as [frame.id]")
-        is_own = len(frames) == 1 and frames[0].source == self.name
-        row = self._pilot_rows[frames[0].destination] if is_own else 0
-        self._world.scorer.note_sent(self.name, self._env.now, symbols)
-        return self._radio.send(self.frame_format.modulate(symbols, row), Header(frames, row))
+        if len(frames) == 1 and frames[0].source == self.name:
+            row = self._pilot_rows[frames[0].destination]
+        self._sent.append((now, symbols))
+        return self._radio.send(now, self.frame_format.modulate(symbols, row), Header(frames, row))
 
     def receive(self, symbols: int) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""
-        return self._radio.receive(_whole(symbols, 1, LONGEST_RECEPTION))
+        if type(symbols) is not int or not 0 < symbols <= LONGEST_RECEPTION:
+            symbols = _whole(symbols, 1, LONGEST_RECEPTION)
+        return self._radio.receive(self._env.now, symbols)
 
     def listen(self, timeout: int | None = None) -> simpy.Event:
         """Gives a `Reception` of the next transmission to begin, or None after `timeout`.
@@ -104,7 +107,7 @@ class Node:
 
     def sense(self, symbols: int = 32) -> simpy.Event:
         """Gives the mean power over the next `symbols`. Noise alone has power 1."""
-        return self._radio.sense(_whole(symbols, 1, LONGEST_RECEPTION))
+        return self._radio.sense(self.now, _whole(symbols, 1, LONGEST_RECEPTION))
 
     def next_frame(self, destination: str) -> Frame | None:
         """The next frame of this node's flow to `destination`, or None when all are sent."""
@@ -161,10 +164,6 @@ class Node:
         alphabet = Alphabet([self.frame_format.constellation] * len(senders), hnc)
         links = [self._radio.links[sender] for sender in senders]
         return Receiver(self._world, self.name, senders, links, alphabet, specs, scored)
-
-    def _checked(self, symbols: Symbols) -> Symbols:
-        count, size = self.frame_format.payload_symbols, self.frame_format.constellation.size
-        return checked_symbols(symbols, count, size, "a frame's symbols")
 
 
 def _whole(symbols: Any, least: int, most: float = math.inf) -> int:

@@ -4,8 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup, checked_log_probs
 from wplnc_sim.detectors.learned import LearnedDetector, Training
@@ -16,20 +14,10 @@ from wplnc_sim.errors import RunError
 from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.registry import Spec
 from wplnc_sim.seeds import Seeds
-
-
-def checked_symbols(symbols: Any, count: int, size: int, who: str) -> Symbols:
-    """Symbols from users' code, as uint8."""
-    array = np.asarray(symbols)
-    if array.shape != (count,) or array.dtype.kind not in "iub":
-        found = f"{array.dtype} of shape {array.shape}"
-        raise ValueError(f"{who} must be integers or booleans of shape ({count},), not {found}")
-    if array.max() >= size or (array.dtype.kind == "i" and array.min() < 0):
-        raise ValueError(f"{who} must lie between 0 and {size - 1}")
-    return np.ascontiguousarray(array, np.uint8)
 
 
 class Seat:
@@ -76,14 +64,15 @@ class Receiver:
         self.seats = [Seat(name, spec, alphabet, seeds, world.csi) for name, spec in specs.items()]
         self._truth = TrueChannel(links)
         self._patterns: dict[tuple[int, ...], PilotPattern] = {}
+        self._usual_rows = tuple(range(len(senders)))
         self._shown: Reception | None = None
 
     def detect(self, heard: Reception) -> Symbols:
         """The active detector's decisions on the payload. Learned detectors learn from it first."""
-        is_new = heard is not self._shown
+        is_new, active = heard is not self._shown, self.seats[0]
         if is_new:
             self._show(heard)
-        decided = self._decide(self.seats[0])
+        decided = self._format.checked(active.detector.detect(active.block), active.whose)
         if is_new and self.scored:
             self._score(heard, decided)
         return decided
@@ -117,31 +106,30 @@ class Receiver:
         samples, skip, length = heard.samples, self._format.pilots, self._format.length
         if len(samples) < length:
             raise ValueError(f"a frame has {length} symbols, but only {len(samples)} were heard")
-        pattern = self._pattern(heard)
+        rows = self._usual_rows
+        for place, sender in enumerate(self.senders):
+            if sender in heard.headers and heard.headers[sender].pilot_row != rows[place]:
+                rows = (*rows[:place], heard.headers[sender].pilot_row, *rows[place + 1 :])
+        pattern = self._patterns.get(rows) or self._new_pattern(rows)
         for seat in self.seats:
             # A detector that scribbles on its input must not spoil it for the next.
             own = samples.copy() if len(self.seats) > 1 else samples
             pilots, payload = own[:skip], own[skip:length]
+            if seat.csi == "perfect":
+                channel: Channel | None = self._truth.fixed or self._truth.over(
+                    heard.start, length, skip
+                )
+            else:
+                channel = pattern.estimate(pilots, payload) if seat.trainer is None else None
+            seat.block = Block(payload, pilots, pattern.pairs, channel)
             if seat.trainer is not None:
-                seat.block = Block(payload, pilots, pattern.pairs, None)
                 before = seat.trainer.retrainings
                 self._put_to_use(seat, seat.trainer.update(seat.block))
                 seat.retrained = seat.trainer.retrainings > before
-            elif seat.csi == "perfect":
-                channel = self._truth.over(heard.start, length, skip)
-                seat.block = Block(payload, pilots, pattern.pairs, channel)
-            else:
-                channel = pattern.estimate(pilots, payload)
-                seat.block = Block(payload, pilots, pattern.pairs, channel)
 
-    def _pattern(self, heard: Reception) -> PilotPattern:
-        headers = heard.headers
-        rows = tuple(
-            [headers[s].pilot_row if s in headers else k for k, s in enumerate(self.senders)]
-        )
-        if rows not in self._patterns:
-            symbols = [self._format.pilot_symbols[row] for row in rows]
-            self._patterns[rows] = PilotPattern(self.alphabet, symbols)
+    def _new_pattern(self, rows: tuple[int, ...]) -> PilotPattern:
+        symbols = [self._format.pilot_symbols[row] for row in rows]
+        self._patterns[rows] = PilotPattern(self.alphabet, symbols)
         return self._patterns[rows]
 
     def _put_to_use(self, seat: Seat, training: Training | None) -> None:
@@ -156,25 +144,22 @@ class Receiver:
             details["loss"] = seat.loss if math.isfinite(seat.loss) else None
             self._world.trace.emit("train", self.node, now, now, **details)
 
-    def _decide(self, seat: Seat) -> Symbols:
-        decided = seat.detector.detect(seat.block)
-        count, size = self._format.payload_symbols, self.alphabet.label_count
-        return checked_symbols(decided, count, size, seat.whose)
-
     def _score(self, heard: Reception, decided: Symbols) -> None:
         world, hnc = self._world, self.alphabet.hnc
         sent = []
         for sender in self.senders:
-            if (symbols := world.scorer.sent_by(sender, heard.start)) is None:
-                return
-            sent.append(symbols)
-        truth = hnc.combine(*sent) if hnc else sent[0]
+            for begun, symbols in world.scorer.on_air[sender]:
+                if begun == heard.start:
+                    sent.append(symbols)
+        if len(sent) < len(self.senders):
+            return
+        truth = hnc.combine(sent[0], sent[1]) if hnc else sent[0]
         exchange = world.schedule.exchange_at(heard.start)
         for seat in self.seats:
-            errors = self._format.count_errors(
-                truth, decided if seat.name is None else self._decide(seat)
-            )
-            log = world.detector_score(self.node, seat.name).log
-            log.append(exchange, *errors, seat.retrained, seat.loss)
+            if seat.name is not None:
+                decided = self._format.checked(seat.detector.detect(seat.block), seat.whose)
+            symbol_errors, bit_errors = self._format.count_errors(truth, decided)
+            log = world.scorer.detectors[self.node, seat.name].log
+            log.rows += exchange, symbol_errors, bit_errors, seat.retrained, seat.loss
         for watcher in world.watchers:
             watcher(self, heard, truth)

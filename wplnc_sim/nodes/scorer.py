@@ -6,15 +6,13 @@ from typing import NamedTuple
 
 from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId
-from wplnc_sim.nodes.scores import FrameScore, Metric
+from wplnc_sim.nodes.scores import DetectorScore, FrameScore, Metric
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.schemes.schedule import Flow, Schedule
 from wplnc_sim.seeds import Seeds
 
 # A frame is lost once this many later ones of its flow have been sent.
 FRAMES_IN_FLIGHT = 64
-# Rows reach the total in bulk and by flow, so flows must not drift further apart than this.
-_EXCHANGES_PER_FLUSH = 240
 
 
 class Frame(NamedTuple):
@@ -23,9 +21,9 @@ class Frame(NamedTuple):
 
 
 class _FlowState:
-    def __init__(self, flow: Flow, seeds: Seeds, total: FrameScore) -> None:
-        self.rng = seeds.rng("payload", *flow)
-        self.score = FrameScore(total)
+    def __init__(self, flow: Flow, seeds: Seeds, frame_format: FrameFormat) -> None:
+        self.supply = frame_format.random_payloads(seeds.rng("payload", *flow))
+        self.score = FrameScore()
         self.issued = 0
         self.payloads: dict[int, Symbols] = {}
         self.in_flight: dict[int, int] = {}
@@ -44,7 +42,7 @@ class Scorer:
         self._frames, self._format, self._schedule = frames, frame_format, schedule
         self.total = FrameScore()
         self._flows: dict[tuple[str, str], _FlowState] = {
-            flow: _FlowState(flow, seeds, self.total) for flow in flows
+            flow: _FlowState(flow, seeds, frame_format) for flow in flows
         }
         self.flows = {flow: self._flows[flow].score for flow in flows}
         self.overheard: dict[tuple[str, str], FrameScore] = defaultdict(FrameScore)
@@ -52,8 +50,12 @@ class Scorer:
         self.unsent = frames * len(flows)
         self.unsettled = self.unsent
         self.last_issue = self.last_delivery = schedule.origin
-        self._on_air: dict[str, deque[tuple[int, Symbols]]] = defaultdict(lambda: deque(maxlen=4))
-        self._next_flush = _EXCHANGES_PER_FLUSH
+        self.on_air: dict[str, deque[tuple[int, Symbols]]] = defaultdict(lambda: deque(maxlen=2))
+        """By sender: the start and the payload symbols of its latest frames."""
+        self.detectors: dict[tuple[str, str | None], DetectorScore] = defaultdict(
+            lambda: DetectorScore(frame_format.payload_symbols, frame_format.payload_bits)
+        )
+        """By relay, and by the name of a compared detector or None."""
 
     def issue(self, flow: tuple[str, str], now: int) -> Frame | None:
         state = self._flows.get(flow)
@@ -64,11 +66,11 @@ class Scorer:
             return None
         if state.payloads.pop(number - FRAMES_IN_FLIGHT, None) is not None:
             self._lose(state, number - FRAMES_IN_FLIGHT)
-        state.payloads[number] = payload = self._format.random_payload(state.rng)
+        state.payloads[number] = payload = next(state.supply)
         state.in_flight[number] = self.last_issue = now
         state.issued += 1
         self.unsent -= 1
-        return Frame(FrameId(*flow, number), payload.copy())
+        return Frame(FrameId(flow[0], flow[1], number), payload.copy())
 
     def deliver(self, frame: FrameId, symbols: Symbols, now: int) -> None:
         """Only a frame's first arrival counts."""
@@ -77,11 +79,8 @@ class Scorer:
         if taken is None:
             return
         exchange = self._schedule.exchange_at(taken)
-        if exchange >= self._next_flush:
-            self._next_flush = exchange + _EXCHANGES_PER_FLUSH
-            self._flush()
         errors = self._format.count_errors(state.payloads[frame.number], symbols)[1]
-        state.score.log.append(exchange, errors, self._format.payload_bits, now - taken)
+        state.score.log.rows += exchange, errors, self._format.payload_bits, now - taken
         self.unsettled -= 1
         self.last_delivery = now
 
@@ -90,34 +89,27 @@ class Scorer:
         if payload is not None:
             errors = self._format.count_errors(payload, symbols)[1]
             exchange = self._schedule.exchange_at(now - 1)
-            self.overheard[key].log.append(exchange, errors, self._format.payload_bits, 0)
+            self.overheard[key].log.rows += exchange, errors, self._format.payload_bits, 0
 
     def unfinished_sources(self) -> list[str]:
         return [flow[0] for flow, state in self._flows.items() if state.issued < self._frames]
-
-    def note_sent(self, sender: str, start: int, symbols: Symbols) -> None:
-        self._on_air[sender].append((start, symbols))
-
-    def sent_by(self, sender: str, start: int) -> Symbols | None:
-        """The payload symbols that `sender` put on the air from `start`, if it did."""
-        for begun, symbols in reversed(self._on_air[sender]):
-            if begun == start:
-                return symbols
-        return None
 
     def close(self, count_in_flight_as_lost: bool) -> None:
         if count_in_flight_as_lost:
             for state in self._flows.values():
                 for number in list(state.in_flight):
                     self._lose(state, number)
-        self._flush()
+        self.flush()
 
     def _lose(self, state: _FlowState, number: int) -> None:
         taken = state.in_flight.pop(number, None)
         if taken is not None:
-            state.score.log.append(self._schedule.exchange_at(taken), 0, 0, 0)
+            state.score.log.rows += self._schedule.exchange_at(taken), 0, 0, 0
             self.unsettled -= 1
 
-    def _flush(self) -> None:
-        for score in (*self.flows.values(), *self.overheard.values()):
-            score.log.flush()
+    def flush(self) -> None:
+        """All at once, so that the total gets each exchange's rows from every flow together."""
+        self.total.log.rows = [x for score in self.flows.values() for x in score.log.rows]
+        for scores in (self.flows, self.overheard, self.detectors, {None: self.total}):
+            for score in scores.values():
+                score.log.flush()

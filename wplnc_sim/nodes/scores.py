@@ -9,35 +9,29 @@ from wplnc_sim.arrays import Array
 from wplnc_sim.stats.tally import Bins, Tally
 
 SERIES_WINDOWS = 128
-_ROWS_PER_FLUSH = 1024
 
 
 class Log:
-    def __init__(self, add_up: Callable[..., None]) -> None:
-        self._add_up = add_up
-        self._rows: list[tuple[float, ...]] = []
-
-    def append(self, *row: float) -> None:
-        self._rows.append(row)
-        if len(self._rows) >= _ROWS_PER_FLUSH:
-            self.flush()
+    def __init__(self, width: int, add_up: Callable[..., None]) -> None:
+        self._width, self._add_up = width, add_up
+        self.rows: list[float] = []
+        """One after another, flat: `log.rows += exchange, errors, ...`."""
 
     def flush(self) -> None:
-        if self._rows:
-            exchanges, *columns = np.array(self._rows).T
-            self._rows = []
+        if self.rows:
+            exchanges, *columns = np.array(self.rows, float).reshape(-1, self._width).T
+            self.rows = []
             self._add_up(exchanges.astype(np.int64), *columns)
 
 
 class FrameScore:
     """Of one flow, or of all. A row: exchange, bit errors, bits decoded (0 if lost), latency."""
 
-    def __init__(self, total: "FrameScore | None" = None) -> None:
-        self.log = Log(self._add_up)
+    def __init__(self) -> None:
+        self.log = Log(4, self._add_up)
         self.bits, self.frames = Tally(), Tally()
         self.series = Bins(2, SERIES_WINDOWS)
         self.latencies: Counter[int] = Counter()
-        self._total = total
 
     def _add_up(self, exchanges: Array, errors: Array, bits: Array, latencies: Array) -> None:
         lost = bits == 0
@@ -45,15 +39,13 @@ class FrameScore:
         self.frames.add(exchanges, lost | (errors > 0), np.ones_like(bits))
         self.series.add(exchanges, np.array([errors, bits]))
         self.latencies.update(latencies[~lost].tolist())
-        if self._total is not None:
-            self._total._add_up(exchanges, errors, bits, latencies)
 
 
 class DetectorScore:
     """A row: exchange, symbol errors, bit errors, retrainings, training loss (NaN if none)."""
 
     def __init__(self, symbols_per_frame: int, bits_per_frame: int) -> None:
-        self.log = Log(self._add_up)
+        self.log = Log(5, self._add_up)
         self.symbols, self.bits = Tally(), Tally()
         self.series = Bins(5, SERIES_WINDOWS)
         """Symbol errors, symbols, retrainings, the sum of the losses and their count."""

@@ -16,7 +16,7 @@ def send_training(world: World, radio: Radio, senders: tuple[str, ...]) -> Steps
     symbols = known_symbols(constellation, world.schedule.training_symbols)[row]
     yield world.env.timeout(world.schedule.training_starts[senders])
     samples = constellation.points[symbols].astype(np.complex64)
-    yield radio.send(samples, Header(pilot_row=row, training=True))
+    yield radio.send(world.env.now, samples, Header(pilot_row=row, training=True))
 
 
 def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | None:
@@ -35,4 +35,4 @@ def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | Non
 def _hear(world: World, radio: Radio, receiver: Receiver, start: int) -> Steps:
     yield world.env.timeout(start - world.env.now)
     # Whether or not anything here learns, so that adding a learner shifts no later noise.
-    receiver.train((yield radio.receive(world.schedule.training_symbols)))
+    receiver.train((yield radio.receive(start, world.schedule.training_symbols)))

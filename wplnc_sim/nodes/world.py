@@ -6,7 +6,6 @@ from typing import Any
 
 from wplnc_sim.engine.trace import Trace
 from wplnc_sim.nodes.scorer import Scorer
-from wplnc_sim.nodes.scores import DetectorScore
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.hnc import HncMap
 from wplnc_sim.schemes.schedule import Schedule
@@ -28,11 +27,3 @@ class World:
     trace: Trace = field(default_factory=Trace)
     watchers: list[Callable[..., None]] = field(default_factory=list)
     """Each is called with the receiver, reception and true labels of every scored frame."""
-    detector_scores: dict[tuple[str, str | None], DetectorScore] = field(default_factory=dict)
-
-    def detector_score(self, relay: str, compared: str | None) -> DetectorScore:
-        key = relay, compared
-        if key not in self.detector_scores:
-            sizes = self.frame_format.payload_symbols, self.frame_format.payload_bits
-            self.detector_scores[key] = DetectorScore(*sizes)
-        return self.detector_scores[key]

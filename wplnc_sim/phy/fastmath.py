@@ -5,26 +5,38 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.jit import scalar_kernel
+from wplnc_sim.jit import inlined
 
 f32 = np.float32
 _LN2 = f32(math.log(2))
 _LOG2E = f32(1 / math.log(2))
+# The Taylor series of 2^r.
+_POWERS = tuple(f32(math.log(2) ** k / math.factorial(k)) for k in range(1, 6))
 _SQRT_HALF_BITS = 0x3F3504F3
 
 
-@scalar_kernel
+@inlined
+def smaller(a: Any, b: Any) -> Any:
+    return a if a < b else b
+
+
+@inlined
+def larger(a: Any, b: Any) -> Any:
+    return a if a > b else b
+
+
+@inlined
 def exp_negative(x: Any) -> Any:
-    """e^x for x <= 0, to a relative 5e-6. Below e^-60 it stays there, clear of denormals."""
-    twos = (x if x > f32(-60) else f32(-60)) * _LOG2E
+    """e^x for x up to about 1, to a relative 5e-6. It stops at e^-60, clear of denormals."""
+    twos = larger(x, f32(-60)) * _LOG2E
     whole = np.rint(twos)
-    r = (twos - whole) * _LN2
-    series = f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720))
-    series = f32(1) + r * (f32(1) + r * (f32(1 / 2) + r * (f32(1 / 6) + r * series)))
-    return series * np.int32((np.int32(whole) + 127) << 23).view(f32)
+    r = twos - whole
+    series = _POWERS[2] + r * (_POWERS[3] + r * _POWERS[4])
+    series = f32(1) + r * (_POWERS[0] + r * (_POWERS[1] + r * series))
+    return np.int32(f32(series).view(np.int32) + (np.int32(whole) << 23)).view(f32)
 
 
-@scalar_kernel
+@inlined
 def log_positive(x: Any) -> Any:
     """ln x for normal x > 0, from x = 2^e m and ln m = 2 atanh((m - 1) / (m + 1))."""
     bits = f32(x).view(np.int32)
@@ -36,7 +48,7 @@ def log_positive(x: Any) -> Any:
     return f32(exponent) * _LN2 + t * series
 
 
-@scalar_kernel
+@inlined
 def sin_cos_small(x: Any) -> tuple[Any, Any]:
     """sin x and cos x for |x| <= pi/4."""
     xx = x * x

@@ -1,11 +1,17 @@
 """The layout of a frame on the air: pilots, then payload."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.arrays import Samples, Symbols
 from wplnc_sim.jit import kernel
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.pilots import known_symbols
+
+_SYMBOL, _SAMPLE = np.dtype(np.uint8), np.dtype(np.complex64)
+_PAYLOAD_SYMBOLS_AT_ONCE = 2**15
 
 
 class FrameFormat:
@@ -18,45 +24,101 @@ class FrameFormat:
         self.pilot_symbols = known_symbols(constellation, pilots)
         """(2, pilots): senders that transmit together use different rows."""
         self._padding_bits = self.payload_symbols * constellation.bits_per_symbol - payload_bits
-        self._pilot_rows = list(self.pilot_symbols)
-        self._points = constellation.points.astype(np.complex64).view(np.uint64)
-        self._symbol_mask = np.uint8(constellation.size - 1)
+        self._points = constellation.points.astype(np.complex64)
+        self._pilot_rows = list(self._points[self.pilot_symbols])
+        self._shape, self._size = (self.payload_symbols,), constellation.size
 
-    def random_payload(self, rng: np.random.Generator) -> Symbols:
-        words = rng.bit_generator.random_raw(-(-self.payload_symbols // 8))
-        return words.view(np.uint8)[: self.payload_symbols] & self._symbol_mask
+    def random_payloads(self, rng: np.random.Generator) -> Iterator[Symbols]:
+        frames = max(1, _PAYLOAD_SYMBOLS_AT_ONCE // self.payload_symbols)
+        count, bits = frames * self.payload_symbols, self.constellation.bits_per_symbol
+        # Each random byte gives as many symbols as it holds.
+        shifts = np.arange(0, 9 - bits, bits, dtype=np.uint8)[:, None]
+        while True:
+            raw = rng.bit_generator.random_raw(-(-count // (8 * len(shifts)))).view(np.uint8)
+            symbols = (raw >> shifts) & np.uint8(self._size - 1)
+            yield from symbols.ravel()[:count].reshape(frames, -1)
+
+    def checked(self, symbols: Any, who: str = "a frame's symbols") -> Symbols:
+        """A payload from users' code, as uint8. The kernels that read it check its range."""
+        array = np.asarray(symbols)
+        if array.dtype is _SYMBOL and array.shape == self._shape:
+            return array
+        if array.shape != self._shape or array.dtype.kind not in "iub":
+            found = f"{array.dtype} of shape {array.shape}"
+            raise ValueError(
+                f"{who} must be integers or booleans of shape {self._shape}, not {found}"
+            )
+        if array.max() >= self._size or array.min() < 0:
+            raise self._out_of_range(who)
+        return array.astype(np.uint8)
+
+    def _out_of_range(self, who: str = "a frame's symbols") -> ValueError:
+        return ValueError(f"{who} must lie between 0 and {self._size - 1}")
 
     def modulate(self, payload: Symbols, pilot_row: int = 0) -> Samples:
-        samples = np.empty(self.pilots + len(payload), np.uint64)
-        _look_up(self._points, self._pilot_rows[pilot_row], payload, samples)
-        return samples.view(np.complex64)
+        samples = np.empty(self.length, _SAMPLE)
+        if _look_up(self._points, self._pilot_rows[pilot_row], payload, samples) >= self._size:
+            raise self._out_of_range()
+        return samples
 
     def count_errors(self, sent: Symbols, decoded: Symbols) -> tuple[int, int]:
         """Wrong symbols, and wrong payload bits: the last symbol's padding is not scored."""
-        return _count_errors(sent, decoded, self._padding_bits)
+        symbols, bits, seen = _count_errors(sent, decoded, self._padding_bits)
+        if seen >= self._size:
+            raise self._out_of_range()
+        return symbols, bits
 
 
 @kernel
-def _look_up(points: Array, pilots: Symbols, payload: Symbols, samples: Array) -> None:
-    # Masked, so that no symbol can read past the table.
-    mask = np.uint8(points.size - 1)
+def _look_up(points: Samples, pilots: Samples, payload: Symbols, samples: Samples) -> int:
+    """Returns every bit that is set in any symbol."""
     for i in range(pilots.size):
-        samples[i] = points[pilots[i]]
-    rest = samples[pilots.size :]
-    for i in range(payload.size):
-        rest[i] = points[payload[i] & mask]
+        samples[i] = pilots[i]
+    table, rest = points.view(np.uint64), samples[pilots.size :].view(np.uint64)
+    count, mask = min(payload.size, rest.size), np.uint8(points.size - 1)
+    # Choosing vectorises, and indexing does not.
+    p0, p1, p2, p3 = table[0], table[1], table[2 & mask], table[3 & mask]
+    if points.size == 2:
+        for i in range(count):
+            rest[i] = p1 if payload[i] else p0
+    elif points.size == 4:
+        for i in range(count):
+            odd = payload[i] & 1
+            rest[i] = (p3 if odd else p2) if payload[i] & 2 else (p1 if odd else p0)
+    else:
+        for i in range(count):
+            rest[i] = table[payload[i] & mask]
+    seen = np.uint8(0)
+    for i in range(count):
+        seen = np.uint8(seen | payload[i])
+    return int(seen)
 
 
 @kernel
-def _count_errors(sent: Symbols, decoded: Symbols, padding_bits: int) -> tuple[int, int]:
-    symbols = np.int32(0)
-    bits = np.int32(0)
+def _count_errors(sent: Symbols, decoded: Symbols, padding_bits: int) -> tuple[int, int, int]:
+    """Also returns every bit that is wrong in any symbol."""
+    seen = np.uint8(0)
     for i in range(sent.size):
-        wrong = np.uint8(sent[i] ^ decoded[i])
-        symbols = np.int32(symbols + (wrong != 0))
-        twos = np.uint8(wrong - ((wrong >> 1) & 0x55))
-        fours = np.uint8((twos & 0x33) + ((twos >> 2) & 0x33))
-        bits = np.int32(bits + np.uint8((fours + (fours >> 4)) & 0x0F))
+        seen = np.uint8(seen | (sent[i] ^ decoded[i]))
+    symbols = bits = 0
+    if seen:
+        symbols = bits = _count_differences(sent, decoded, 255)
+    if seen > 1:
+        bits = 0
+        for bit in range(8):
+            bits += _count_differences(sent, decoded, 1 << bit) if seen >> bit & 1 else 0
     for bit in range(padding_bits):
-        bits = np.int32(bits - (((sent[-1] ^ decoded[-1]) >> bit) & 1))
-    return int(symbols), int(bits)
+        bits -= (sent[-1] ^ decoded[-1]) >> bit & 1
+    return symbols, bits, int(seen)
+
+
+@kernel
+def _count_differences(sent: Symbols, decoded: Symbols, mask: int) -> int:
+    total = 0
+    # In stretches, so that the count fits 16 bits and a vector holds many of them.
+    for start in range(0, sent.size, 2**15):
+        ours, theirs, count = sent[start : start + 2**15], decoded[start:], np.uint16(0)
+        for i in range(ours.size):
+            count = np.uint16(count + (np.uint8((ours[i] ^ theirs[i]) & mask) != 0))
+        total += int(count)
+    return total

@@ -24,9 +24,9 @@ def plan_hops(topology: Topology, flows: Sequence[Flow]) -> list[Hop]:
         route = topology.route(*flow)
         if route is None:
             raise NoRouteError(
-                f"no route from {flow.source!r} to {flow.destination!r}: every link on the way must "
-                "run in that direction, and every node between must be a relay (a behaviour of "
-                "your own needs relays=True)",
+                f"no route from {flow.source!r} to {flow.destination!r}: every link on the way "
+                "must run in that direction, and every node between must be a relay (a behaviour "
+                "of your own needs relays=True)",
                 flow,
             )
         opposite = Flow(flow.destination, flow.source)

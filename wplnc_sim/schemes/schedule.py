@@ -41,4 +41,4 @@ class Schedule:
         return self._parts.get(node, [])
 
     def exchange_at(self, time: int) -> int:
-        return max(time - self.origin, 0) // self.exchange
+        return (time - self.origin) // self.exchange if time > self.origin else 0
