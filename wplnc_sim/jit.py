@@ -1,5 +1,6 @@
 """Compiles hot loops with numba, which is imported only when one is first called."""
 
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
@@ -56,7 +57,11 @@ class _Kernel:
         with suppress(RuntimeError):
             compiled.enable_caching()
             _compile_in_turns()
-        namespace[self.function.__name__] = compiled
+        # Later calls skip this stand-in, wherever the package imported it.
+        name = self.function.__name__
+        for module_name, module in list(sys.modules.items()):
+            if module_name.startswith("wplnc_sim.") and vars(module).get(name) is self:
+                setattr(module, name, compiled)
         return compiled
 
     def __call__(self, *arguments: Any) -> Any:

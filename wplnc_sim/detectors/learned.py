@@ -36,6 +36,8 @@ class Lesson:
     """The retraining policy's wish, if it has one."""
     clusters: Clusters | None
     """What the examples are replayed from, if they are."""
+    drift: float
+    """How far they have moved since the last lesson, in noise deviations; inf if not known."""
     noise_components: int
     """For a detector that fits clusters of its own: the most Gaussians in their shape."""
 

@@ -1,6 +1,5 @@
 """The detector that is a multilayer perceptron from (I, Q) to the symbol pairs."""
 
-import copy
 import math
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.errors import RunError
+from wplnc_sim.jit import kernel
 from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer, OptimizerName
 from wplnc_sim.params import about
 from wplnc_sim.phy.alphabet import normalise_log_probs
@@ -18,7 +18,9 @@ from wplnc_sim.phy.decisions import labels_from_scores
 
 _INPUT_RMS = 1.5
 # A warm start takes smaller steps than a fresh one, or it would shake off what it knows.
-_WARM_SHARE = 0.2
+_WARM_SHARE = 0.3
+# In noise deviations: clusters that moved less get a shorter and gentler retraining.
+_FULL_EFFORT_DRIFT = 0.1
 # In nats: how far behind the clusters a brief retraining may leave the network.
 _TOLERANCE = 0.02
 
@@ -32,7 +34,13 @@ class Neural(LearnedDetector):
     def __init__(
         self,
         setup: DetectorSetup,
-        layers: Annotated[Widths, about("Widths of the hidden layers", max_length=8)] = (32, 32),
+        layers: Annotated[
+            Widths | None,
+            about(
+                "Hidden widths; by default two layers of 16, 32 or 64, for 2, 4 or more points",
+                max_length=8,
+            ),
+        ] = None,
         activation: Annotated[Activation, about("Of the hidden units")] = "leaky_relu",
         loss: Annotated[Loss, about("On softmax outputs, or on sigmoid ones")] = "cross_entropy",
         optimizer: Annotated[OptimizerName, about("How the weights descend")] = "adam",
@@ -42,18 +50,21 @@ class Neural(LearnedDetector):
         batch_size: Annotated[int, about("Examples in a step of adam or sgd", ge=1)] = 64,
         epochs: Annotated[int, about("Of a training from random weights", ge=1, le=10**6)] = 300,
         retrain_epochs: Annotated[
-            int, about("Of a warm start; on replay, more while it lags", ge=1, le=10**6)
+            int, about("Of a warm start; on replay, it follows the drift", ge=1, le=10**6)
         ] = 3,
         weight_decay: Annotated[
             float, about("Share of a weight lost in a step, over the rate", ge=0, le=1)
         ] = 0.0,
     ) -> None:
         super().__init__(setup)
-        self._sizes = (2, *layers, setup.alphabet.size)
+        width = min(8 * max(setup.alphabet.shape), 64)
+        self._sizes = (2, *((width, width) if layers is None else layers), setup.alphabet.size)
         self._activation, self._loss = activation, loss
         self._descent = (optimizer, batch_size, weight_decay)
         self._rate = learning_rate or (0.02 if optimizer == "adam" else 0.3)
         self._epochs, self._retrain_epochs = epochs, retrain_epochs
+        self._network = Mlp(self._sizes, setup.rng, activation, loss)
+        """The one that detects, while another trains."""
 
     def _start_over(self) -> None:
         network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
@@ -74,9 +85,11 @@ class Neural(LearnedDetector):
         return Training(examples * self._optimizer.network.training_operations, losses)
 
     def _catch_up(self, lesson: Lesson) -> list[float]:
-        """Trains briefly, and for longer only while the loss shows that it is still behind."""
+        """Trains as much as the clusters have moved, and more while the loss shows a lag."""
         losses: list[float] = []
-        epochs, rate = self._retrain_epochs, self._rate * _WARM_SHARE
+        effort = min(max(lesson.drift / _FULL_EFFORT_DRIFT, 0.1), 1)
+        epochs = math.ceil(effort * self._retrain_epochs)
+        rate = self._rate * _WARM_SHARE * effort**0.5
         while True:
             losses += self._descend(lesson, epochs, rate)
             if losses[-1] <= _TOLERANCE + 2 * self._settled_loss:
@@ -95,7 +108,9 @@ class Neural(LearnedDetector):
             samples, targets = lesson.draw()
             inputs = _features(samples, self._learned_scale)
             losses.append(self._optimizer.epoch(inputs, targets, rate * (1 - epoch / epochs)))
-        if not math.isfinite(losses[-1]) or not np.isfinite(self._optimizer.network.weights).all():
+        if not math.isfinite(losses[-1]) or not math.isfinite(
+            self._optimizer.network.weights.max()
+        ):
             raise RunError("the network's training diverged; lower its learning_rate")
         return losses
 
@@ -119,8 +134,7 @@ class Neural(LearnedDetector):
         self._settled_loss = float(weights["settled_loss"])
 
     def activate(self) -> None:
-        self._network = copy.copy(self._optimizer.network)
-        self._network.weights = self._network.weights.copy()
+        self._network.weights[:] = self._optimizer.network.weights
         self._scale = self._learned_scale
 
     def _log_scores(self, block: Block) -> Floats:
@@ -134,7 +148,16 @@ class Neural(LearnedDetector):
 
 
 def _features(samples: Samples, scale: float) -> Floats:
-    return np.array([samples.real, samples.imag]) * np.float32(scale)
+    features = np.empty((2, len(samples)), np.float32)
+    _split_and_scale(samples, scale, features)
+    return features
+
+
+@kernel
+def _split_and_scale(samples: Samples, scale: float, features: Floats) -> None:
+    for i in range(samples.size):
+        features[0, i] = samples[i].real * np.float32(scale)
+        features[1, i] = samples[i].imag * np.float32(scale)
 
 
 def _input_scale(samples: Samples) -> float:

@@ -14,6 +14,7 @@ from wplnc_sim.detectors.weights import Weights, prefixed, read_weights, section
 from wplnc_sim.errors import BadValueError, RunError
 from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.learning.tracking import ClusterTracker
+from wplnc_sim.phy.noise import NoiseSource
 
 _REPLAYED_PER_EPOCH = 512
 _REPLAYED_PER_PAIR = 16
@@ -28,6 +29,7 @@ class Trainer:
         self._detector, self._spec, self._setup = detector, spec, setup
         self._policy: RetrainingPolicy = spec.retrain.build(setup)
         self._tracker = ClusterTracker(setup.alphabet, spec.noise_components)
+        self._noise = NoiseSource(setup.rng)
         self._recent: deque[tuple[Samples, Array]] = deque(maxlen=64)
         self._taught: Clusters | None = None
         self._trained = False
@@ -55,8 +57,8 @@ class Trainer:
     def drift(self) -> float:
         if self._taught is None:
             return math.inf
-        now = self._tracker.clusters
-        return float(np.abs(now.centres - self._taught.centres).max()) / now.deviation
+        moves = self._tracker.clusters.centres - self._taught.centres
+        return float(max(map(abs, moves.tolist())) / self._tracker.deviation)
 
     @property
     def pilot_error_rate(self) -> float:
@@ -143,10 +145,12 @@ class Trainer:
         size = max(_REPLAYED_PER_EPOCH, _REPLAYED_PER_PAIR * len(clusters.centres))
 
         def draw() -> Examples:
-            samples = clusters.replay(self._setup.rng, size)
+            samples = clusters.replay(self._noise, size)
             return Examples(samples, clusters.posteriors(samples))
 
-        return Lesson(draw, size, order.fresh, order.epochs, clusters, self._spec.noise_components)
+        return Lesson(
+            draw, size, order.fresh, order.epochs, clusters, self.drift, self._spec.noise_components
+        )
 
     def _known_lesson(self, samples: Samples, pairs: Array, order: Retrain) -> Lesson:
         every_pair = np.arange(self._setup.alphabet.size)[:, None]
@@ -156,7 +160,13 @@ class Trainer:
             return Examples(samples[shuffled], (every_pair == pairs[shuffled]).astype(np.float32))
 
         return Lesson(
-            draw, len(samples), order.fresh, order.epochs, None, self._spec.noise_components
+            draw,
+            len(samples),
+            order.fresh,
+            order.epochs,
+            None,
+            math.inf,
+            self._spec.noise_components,
         )
 
     def _fit(self, lesson: Lesson) -> Training:
@@ -165,7 +175,8 @@ class Trainer:
             who = type(self._detector).__name__
             raise RunError(f"{who}.fit must return None or Training(operations, losses)")
         self._fit_operations += training.operations
-        self._taught = self._tracker.clusters if self._policy.tracks_clusters else None
+        if self._policy.tracks_clusters:
+            self._taught = lesson.clusters or self._tracker.clusters
         if not self._trained:
             self.first_losses = [float(loss) for loss in training.losses]
         self._trained = True

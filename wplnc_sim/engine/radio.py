@@ -19,11 +19,10 @@ from wplnc_sim.engine.trace import Trace
 from wplnc_sim.phy.noise import NoiseSource
 
 _SAMPLE = np.dtype(np.complex64)
-_LONGEST_UNPRUNED = 4
 
-Arrival = tuple[int, str, int, Samples, Header, Link | None]
-"""A transmission as it reaches one radio: start, sender, end, samples, header, and the link, or
-None for the radio's own. Nothing changes it, and no behaviour sees it."""
+Arrival = tuple[int, str, int, Samples, Header, Link]
+"""A transmission as it reaches one radio: start, sender, end, samples, header and link.
+Nothing changes it, and no behaviour sees it."""
 
 
 class _Outcome(simpy.Event):
@@ -51,9 +50,9 @@ class Radio:
         """From each sender that this radio hears."""
         self._env: Any = env
         self._noise, self._trace = NoiseSource(rng), trace
-        self._audience: list[tuple[Radio, Link | None]] = [(self, None)]
+        self._audience: list[tuple[Radio, Link]] = []
         self._on_air: list[Arrival] = []
-        self._quiet_from = 0
+        self._sent: list[tuple[int, int]] = []
         self._open_windows: list[int] = []
         self._sending_until = 0
         self._arrival: simpy.Event | None = None
@@ -70,24 +69,26 @@ class Radio:
                 "and leave the time before schedule.origin to the training symbols"
             )
         self._sending_until = end = now + len(samples)
+        if self._open_windows:
+            self._sent = [span for span in self._sent if span[1] > self._open_windows[0]]
+            self._sent.append((now, end))
+        else:
+            self._sent = [(now, end)]
         for radio, link in self._audience:
-            arrival = now, self.name, end, samples, header, link
-            needed_from = radio._open_windows[0] if radio._open_windows else now
-            if radio._quiet_from <= needed_from:
-                radio._on_air = [arrival]
-            else:
-                if len(radio._on_air) >= _LONGEST_UNPRUNED and radio._on_air[0][2] <= needed_from:
-                    radio._on_air = [each for each in radio._on_air if each[2] > needed_from]
-                radio._on_air.append(arrival)
-            if end > radio._quiet_from:
-                radio._quiet_from = end
-            if radio._arrival is not None and link is not None and not header.training:
+            on_air, windows = radio._on_air, radio._open_windows
+            if on_air and on_air[0][2] <= (windows[0] if windows else now):
+                radio._forget(windows[0] if windows else now)
+            on_air.append((now, self.name, end, samples, header, link))
+            if radio._arrival is not None and not header.training:
                 radio._arrival.succeed()
                 radio._arrival = None
         if self._trace.sinks:
             details = {"frames": header.frames, "training": header.training}
             self._trace.emit("send", self.name, now, end, **details)
         return simpy.Timeout(self._env, end - now)
+
+    def _forget(self, before: int) -> None:
+        self._on_air[:] = [arrival for arrival in self._on_air if arrival[2] > before]
 
     def receive(self, now: int, count: int) -> simpy.Event:
         """The next `count` symbols, whatever they hold, as a `Reception`."""
@@ -126,18 +127,17 @@ class Radio:
     def _ends_of_frames_from(self, start: int) -> list[int]:
         return [
             ends
-            for begins, _, ends, _, header, link in self._on_air
-            if begins == start and link is not None and not header.training
+            for begins, _, ends, _, header, _ in self._on_air
+            if begins == start and not header.training
         ]
 
     def _close(self, start: int, end: int) -> Reception:
         self._open_windows.remove(start)
-        count, heard, headers = end - start, None, {}
-        deaf = []
+        count, heard, headers, on_air = end - start, None, {}, self._on_air
         # Sorted, because even the order of a floating-point sum must not depend on the events'.
-        self._on_air.sort()
-        for begins, sender, ends, samples, header, link in self._on_air:
-            if begins == start and ends == end and link is not None:
+        on_air.sort()
+        for begins, sender, ends, samples, header, link in on_air:
+            if begins == start and ends == end:
                 headers[sender] = header
                 if heard is None:
                     heard = np.empty(count, _SAMPLE)
@@ -147,17 +147,22 @@ class Radio:
             elif begins < end and ends > start:
                 first, stop = max(begins, start), min(ends, end)
                 heard = self._noise.draw(count) if heard is None else heard
-                overlap = heard[first - start : stop - start]
-                if link is None:
-                    deaf.append(overlap)
-                    continue
-                part = samples[first - begins : stop - begins]
-                add_signal(overlap, part, link.gains(first, stop - first))
+                part, gains = (
+                    samples[first - begins : stop - begins],
+                    link.gains(first, stop - first),
+                )
+                add_signal(heard[first - start : stop - start], part, gains)
                 if begins == start and ends < end:
                     headers[sender] = header
-        for overlap in deaf:
-            overlap[:] = 0
-            headers = {}
+        if len(headers) == len(on_air) and not self._open_windows:
+            # All of them are over. Dropping them now spares a search later.
+            on_air.clear()
+        if heard is None:
+            heard = self._noise.draw(count)
+        for begins, ends in self._sent if self._sending_until > start else ():
+            if begins < end and ends > start:
+                heard[max(begins - start, 0) : ends - start] = 0
+                headers = {}
         if self._trace.sinks:
             self._trace.emit("receive", self.name, start, end, senders=list(headers))
-        return Reception(start, self._noise.draw(count) if heard is None else heard, headers)
+        return Reception(start, heard, headers)

@@ -10,8 +10,8 @@ import numpy as np
 
 from wplnc_sim.arrays import Array, Floats
 from wplnc_sim.jit import inlined, kernel
-from wplnc_sim.phy.decisions import column_maxima
-from wplnc_sim.phy.fastmath import exp_negative, f32, log_positive
+from wplnc_sim.phy.fastmath import exp_negative, f32, larger, log_positive
+from wplnc_sim.phy.tiles import column_maxima
 
 RELU, LEAKY_RELU, TANH, SIGMOID = range(4)
 CROSS_ENTROPY, SQUARED_ERROR = range(2)
@@ -32,7 +32,7 @@ def _activate(values: Floats, activation: int) -> None:
     if activation in (RELU, LEAKY_RELU):
         leak = _LEAK if activation == LEAKY_RELU else f32(0)
         for i in range(values.size):
-            values[i] = values[i] if values[i] > 0 else leak * values[i]
+            values[i] = larger(values[i], leak * values[i])
     else:
         # tanh x = 2 sigmoid(2x) - 1
         stretch = f32(2) if activation == TANH else f32(1)
@@ -183,7 +183,7 @@ def gradient(
 
 
 @kernel
-def adam_step(
+def _adam_step(
     weights: Floats, slope: Floats, moments: Floats, step: int, rate: float, decay: float
 ) -> None:
     """Adam with the usual constants, and weight decay kept apart from the gradient."""
@@ -196,3 +196,32 @@ def adam_step(
         moments[0, k], moments[1, k] = mean, square
         weight = keep * weights[k] - stride * mean / np.sqrt(square)
         weights[k] = weight if abs(weight) > f32(1e-12) else f32(0)
+
+
+@kernel
+def descend(
+    weights: Floats,
+    sizes: Array,
+    activation: int,
+    loss: int,
+    inputs: Floats,
+    targets: Floats,
+    batch: int,
+    moments: Floats,
+    steps: int,
+    rate: float,
+    decay: float,
+) -> float:
+    """One epoch, after `steps` earlier steps: by Adam, or plainly if `moments` is empty."""
+    total, count, slope = 0.0, inputs.shape[1], np.empty(weights.size, f32)
+    for first in range(0, count, batch):
+        stop = min(first + batch, count)
+        mean = gradient(weights, sizes, activation, loss, inputs, targets, first, stop, slope)
+        total += mean * (stop - first)
+        steps += 1
+        if moments.size:
+            _adam_step(weights, slope, moments, steps, rate, decay)
+        else:
+            for k in range(weights.size):
+                weights[k] -= f32(rate) * (slope[k] + f32(decay) * weights[k])
+    return float(total / count)

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from wplnc_sim.arrays import Array, Floats, Samples
+from wplnc_sim.jit import kernel
 from wplnc_sim.learning import em
 from wplnc_sim.learning.noise_model import total_variance
 from wplnc_sim.phy.alphabet import normalise_log_probs
-from wplnc_sim.phy.noise import complex_noise
+from wplnc_sim.phy.noise import BATCH, OUTPUT, NoiseSource, fill_with_noise, next_bits
 
 # Boundaries lie where samples are rare, so replay widens the noise by up to this factor.
 _WIDEST_REPLAY = 2.0
@@ -40,12 +41,25 @@ class Clusters:
         ]
         return normalise_log_probs(np.logaddexp.reduce(scores))
 
-    def replay(self, rng: np.random.Generator, count: int) -> Samples:
+    def replay(self, source: NoiseSource, count: int) -> Samples:
         """Made-up samples around every centre."""
-        real, imag, variance, weight = self.noise
-        k = rng.choice(len(weight), count, p=weight) if len(weight) > 1 else 0
-        widening = 1 + (_WIDEST_REPLAY - 1) * rng.random(count) ** 2
-        offsets = complex_noise(rng, count) * (np.sqrt(variance[k]) * widening)
-        pairs = (np.arange(count) + rng.integers(len(self.centres))) % len(self.centres)
-        samples = (self.centres[pairs] + (real[k] + 1j * imag[k])) + offsets
-        return np.asarray(samples, np.complex64)
+        samples = np.empty(count, np.complex64)
+        _replay(source.state, self.centres, self.noise, samples)
+        return samples
+
+
+@kernel
+def _replay(state: Array, centres: Array, noise: Array, samples: Samples) -> None:
+    fill_with_noise(state, samples)
+    dice = state[OUTPUT:].view(np.uint16)
+    for i in range(samples.size):
+        place = 4 * (i % BATCH)
+        if not place:
+            next_bits(state)
+        k, left = 0, (dice[place] + 0.5) / 2**16 - noise[3, 0]
+        while left > 0 and k + 1 < noise.shape[1]:
+            k += 1
+            left -= noise[3, k]
+        spread = np.sqrt(noise[2, k]) * (1 + (_WIDEST_REPLAY - 1) * (dice[place + 1] / 2**16) ** 2)
+        centre = centres[dice[place + 2] * centres.size >> 16] + complex(noise[0, k], noise[1, k])
+        samples[i] = centre + spread * samples[i]

@@ -8,8 +8,8 @@ import numpy as np
 
 from wplnc_sim.arrays import Array, Floats, Samples
 from wplnc_sim.jit import kernel
-from wplnc_sim.phy.decisions import TILE, column_maxima, split_axes
 from wplnc_sim.phy.fastmath import exp_negative, f32, log_positive
+from wplnc_sim.phy.tiles import TILE, column_maxima, split_axes
 
 UNKNOWN = -1
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -49,14 +49,16 @@ class Mlp:
         logits = self.logits(inputs)
         return logits if self.loss == "cross_entropy" else -np.logaddexp(np.float32(0), -logits)
 
-    def gradient(
-        self, inputs: Floats, targets: Floats, first: int = 0, stop: int | None = None
-    ) -> tuple[float, Floats]:
-        """The mean loss over samples [first, stop) and its gradient."""
+    def kernel_arguments(self, inputs: Floats, targets: Floats) -> tuple[Any, ...]:
+        if (inputs.shape[0], *targets.shape) != (self.sizes[0], self.sizes[-1], inputs.shape[1]):
+            raise ValueError("inputs must be (features, n) and targets (outputs, n)")
+        return self.weights, self.sizes, self._activation, self._loss, inputs, targets
+
+    def gradient(self, inputs: Floats, targets: Floats) -> tuple[float, Floats]:
+        """The mean loss and its gradient."""
         slope = np.empty_like(self.weights)
-        stop = inputs.shape[1] if stop is None else stop
-        network = (self.weights, self.sizes, self._activation, self._loss)
-        return backprop.gradient(*network, inputs, targets, first, stop, slope), slope
+        arguments: Any = (*self.kernel_arguments(inputs, targets), 0, inputs.shape[1], slope)
+        return backprop.gradient(*arguments), slope
 
     @property
     def training_operations(self) -> int:
@@ -75,23 +77,21 @@ class Optimizer:
         weight_decay: float = 0.0,
     ) -> None:
         self.network = network
-        self._name, self._batch_size, self._decay = name, batch_size, weight_decay
-        self._moments = np.zeros((2, len(network.weights)), np.float32)
+        self._name, self._batch_size, self._decay = name, batch_size, float(weight_decay)
+        self._moments = np.zeros((2, len(network.weights) * (name == "adam")), np.float32)
         self._steps = 0
 
     def epoch(self, inputs: Floats, targets: Floats, rate: float) -> float:
         """One pass over the samples, in the order given. Returns their mean loss on the way."""
-        count, weights = inputs.shape[1], self.network.weights
-        batch = count if self._name == "full_batch" else self._batch_size
-        total = 0.0
-        for first in range(0, count, batch):
-            stop = min(first + batch, count)
-            loss, slope = self.network.gradient(inputs, targets, first, stop)
-            total += loss * (stop - first)
-            self._steps += 1
-            if self._name == "adam":
-                backprop.adam_step(weights, slope, self._moments, self._steps, rate, self._decay)
-            else:
-                with np.errstate(over="ignore", invalid="ignore"):
-                    weights -= rate * (slope + self._decay * weights)
-        return float(total / count)
+        count = inputs.shape[1]
+        batch = count if self._name == "full_batch" else min(self._batch_size, count)
+        arguments: Any = (
+            *self.network.kernel_arguments(inputs, targets),
+            batch,
+            self._moments,
+            self._steps,
+            float(rate),
+            self._decay,
+        )
+        self._steps += -(-count // batch)
+        return backprop.descend(*arguments)

@@ -73,7 +73,7 @@ class _Fitter:
             real, imag, power = moments / mass
             variance = np.maximum(power - real**2 - imag**2, floor)
             noise = np.array([real, imag, variance, mass / mass.sum()])
-            if likelihood - before < 0.1:
+            if likelihood - before < 0.3:
                 break
         if mass.min() < 4:
             return -np.inf, noise

@@ -5,17 +5,19 @@ to frame. The points and the noise change slowly, and are learned from known sym
 wrong decision can never teach them a wrong shape.
 """
 
+import math
 from collections import deque
 from typing import NamedTuple
 
 import numpy as np
 
 from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.jit import kernel
 from wplnc_sim.learning import em
 from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.learning.noise_model import fit_noise, total_variance
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.pilots import NOISE_FLOOR
+from wplnc_sim.phy.pilots import NOISE_FLOOR, GainEstimator
 
 _KNOWN_SYMBOLS_KEPT = 8192
 _ITERATIONS = 30
@@ -36,18 +38,25 @@ class ClusterTracker:
         self._most_components = most_components
         self._points = alphabet.points
         self._gains = np.zeros(len(alphabet.points), complex)
-        self._uncertainty = np.full(len(self._gains), np.inf)
-        self._wander = np.zeros(len(self._gains))
+        self._doubts = np.array([[np.inf, 0.0]] * len(self._gains))
         self._noise: Array | None = None
         self._variance = 0.0
+        self._clusters: Clusters | None = None
         self._known: deque[_Known] = deque()
         self._kept = self._unused = 0
+        self._estimated_pairs: Array | None = None
         self.operations = 0
 
     @property
     def clusters(self) -> Clusters:
         assert self._noise is not None
-        return Clusters(self._gains @ self._points, self._noise)
+        if self._clusters is None:
+            self._clusters = Clusters(self._gains @ self._points, self._noise)
+        return self._clusters
+
+    @property
+    def deviation(self) -> float:
+        return math.sqrt(self._variance)
 
     def learn(self, samples: Samples, pairs: Array, coherence: int) -> None:
         """Takes in known symbols. The gains may change every `coherence`, counted from the end."""
@@ -75,13 +84,13 @@ class ClusterTracker:
         if len(pilots) >= len(gains):
             # After a jump or a deep fade EM settles on a mirror image. The pilots can tell.
             restart = self._least_squares(pilots, pilot_pairs)
-            if len(pilots) * np.sum(np.abs(restart - gains) ** 2) > 5 * self._variance:
+            if len(pilots) * np.vdot(gap := restart - gains, gap).real > 5 * self._variance:
                 rival, restart = self._fit(samples, pairs, restart)
                 gains = restart if rival > likelihood + _LOYALTY else gains
         self._blend(gains, len(samples))
         if len(pilots):
             self._keep(_Known(pilots, pilot_pairs, gains))
-            if self._unused >= self._kept / 3:
+            if self._unused >= self._kept / 2:
                 self._refit_shapes()
 
     def state(self) -> dict[str, Array]:
@@ -94,7 +103,7 @@ class ClusterTracker:
             "pairs": np.concatenate(pairs),
             "lengths": np.array([len(piece) for piece in samples]),
             "piece_gains": np.array(gains),
-            "gains": self._gains,
+            "gains": self._gains.copy(),
         }
 
     def restore(self, state: dict[str, Array]) -> None:
@@ -106,28 +115,24 @@ class ClusterTracker:
             self._gains = state["gains"].astype(complex).reshape(self._gains.shape)
 
     def _least_squares(self, samples: Samples, pairs: Array) -> Array:
-        return np.asarray(np.linalg.lstsq(self._points[:, pairs].T, samples)[0])
+        # A frame's pilots are always the same array.
+        if pairs is not self._estimated_pairs:
+            self._estimated_pairs, self._estimator = pairs, GainEstimator(self._points[:, pairs])
+        return self._estimator.gains(samples)
 
     def _fit(self, samples: Samples, pairs: Array, start: Array) -> tuple[float, Array]:
         assert self._noise is not None
         gains = start.copy()
         likelihood, iterations = em.fit_gains(
-            samples, pairs.astype(np.int32), self._points, self._noise, gains, _ITERATIONS
+            samples, np.asarray(pairs, np.int32), self._points, self._noise, gains, _ITERATIONS
         )
         densities = iterations * len(samples) * self._alphabet.size * self._noise.shape[1]
         self.operations += densities * _OPERATIONS_PER_DENSITY
         return likelihood, gains
 
     def _blend(self, gains: Array, count: int) -> None:
-        """A Kalman step for each gain, which learns how far that gain wanders between frames."""
-        error = self._variance / count
-        surprise = np.abs(gains - self._gains) ** 2
-        expected = self._uncertainty + error
-        self._wander += 0.2 * (np.maximum(surprise - expected, -error) - self._wander)
-        prior = self._uncertainty + np.maximum(self._wander.clip(0), surprise - 4 * expected)
-        trust = 1 / (1 + error / prior)
-        self._gains = self._gains + trust * (gains - self._gains)
-        self._uncertainty = trust * error
+        _kalman_step(self._gains, self._doubts, gains, self._variance / count)
+        self._clusters = None
 
     def _keep(self, known: _Known) -> None:
         self._known.append(known)
@@ -143,6 +148,7 @@ class ClusterTracker:
         power = float(np.mean(np.abs(heard.astype(complex)) ** 2))
         floor = NOISE_FLOOR * power or NOISE_FLOOR
         self._points = self._learn_points(heard, sent, spread, floor)
+        self._estimated_pairs = self._clusters = None
         residuals = heard - (spread * self._points[:, sent]).sum(axis=0)
         if len(heard) > fitted_gains:
             # Gains fitted to these very samples have soaked up some of their noise.
@@ -168,3 +174,16 @@ class ClusterTracker:
             if np.sum(np.abs(force) ** 2 / stiffness) > variance * size * np.log(len(heard)):
                 points[sender] += (force / stiffness)[symbols]
         return points
+
+
+@kernel
+def _kalman_step(gains: Array, doubts: Array, measured: Array, error: float) -> None:
+    """`doubts` holds each gain's variance, and how far it has been seen to wander in a frame."""
+    for k in range(gains.size):
+        surprise, expected = abs(measured[k] - gains[k]) ** 2, doubts[k, 0] + error
+        doubts[k, 1] += 0.2 * (max(surprise - expected, -error) - doubts[k, 1])
+        # A jump is followed at once, without waiting for the average to rise.
+        prior = doubts[k, 0] + max(0.0, doubts[k, 1], surprise - 4 * expected)
+        trust = 1 / (1 + error / prior)
+        gains[k] += trust * (measured[k] - gains[k])
+        doubts[k, 0] = trust * error

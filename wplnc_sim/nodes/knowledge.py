@@ -8,7 +8,7 @@ from wplnc_sim.arrays import Array, Samples, Symbols
 from wplnc_sim.engine.link import Link
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
-from wplnc_sim.phy.pilots import NOISE_FLOOR, GainEstimator, separable
+from wplnc_sim.phy.pilots import GainEstimator, separable
 
 
 class TrueChannel:
@@ -23,8 +23,10 @@ class TrueChannel:
     def over(self, start: int, count: int, skip: int) -> Channel:
         """For the window that was received, less its first `skip` symbols."""
         rows = [link.gains(start, count) for link in self._links]
-        rows = [row[skip:] if len(row) > 1 else row for row in rows]
-        return Channel(np.array(np.broadcast_arrays(*rows)), 1.0)
+        gains = np.empty((len(rows), count - skip if max(map(len, rows)) > 1 else 1), complex)
+        for place, row in enumerate(rows):
+            gains[place] = row[skip:] if len(row) > 1 else row
+        return Channel(gains, 1.0)
 
 
 class PilotPattern:
@@ -40,13 +42,10 @@ class PilotPattern:
     def estimate(self, pilots: Samples, payload: Samples) -> Channel:
         if self._estimator is None:
             raise ValueError("the pilots cannot tell these senders apart; use csi: perfect")
-        gains = self._estimator.gains(pilots)
-        if self._estimator.spare_samples:
-            noise = self._estimator.noise(pilots, gains)
-        else:
-            noise = _nearest_centre_noise(payload[:256], gains @ self._points)
-        floor = NOISE_FLOOR * (1 + float(np.vdot(gains, gains).real))
-        return Channel(gains.reshape(-1, 1), max(noise, floor))
+        gains, noise, floor = self._estimator.estimate(pilots)
+        if not self._estimator.spare_samples:
+            noise = _nearest_centre_noise(payload[:256], gains[:, 0] @ self._points)
+        return Channel(gains, max(noise, floor))
 
 
 def _nearest_centre_noise(samples: Samples, centres: Array) -> float:

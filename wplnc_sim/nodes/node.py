@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from itertools import count
+from itertools import chain, count, repeat
 from typing import Any
 
 import numpy as np
@@ -70,10 +70,10 @@ class Node:
 
     def slots(self) -> Iterator[tuple[int, Hop]]:
         """The start of each slot in which the schedule has this node send or listen, for ever."""
+        origin, exchange = self.schedule.origin, self.schedule.exchange
         parts = self.schedule.parts(self.name)
-        for base in count(self.schedule.origin, self.schedule.exchange) if parts else ():
-            for offset, hop in parts:
-                yield base + offset, hop
+        series = [zip(count(origin + offset, exchange), repeat(hop)) for offset, hop in parts]
+        return chain.from_iterable(zip(*series, strict=True))
 
     def send(self, samples: Array) -> simpy.Event:
         """Transmits any complex samples, one a symbol. Mean power 1 gives the link's `snr_db`."""

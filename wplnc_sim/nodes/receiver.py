@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from wplnc_sim.arrays import Array, Symbols
@@ -14,7 +15,6 @@ from wplnc_sim.errors import RunError
 from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.registry import Spec
 from wplnc_sim.seeds import Seeds
@@ -37,6 +37,7 @@ class Seat:
             self.trainer = Trainer(self.detector, spec, setup)
         else:
             self.csi = spec.csi or csi
+        self.is_built_in: bool = spec.is_built_in
         self.whose = f"the decisions of {type(self.detector).__name__}"
         self.block: Block
         """The frame that it was last shown."""
@@ -63,8 +64,10 @@ class Receiver:
         seeds = world.seeds.child("receiver", node, *senders)
         self.seats = [Seat(name, spec, alphabet, seeds, world.csi) for name, spec in specs.items()]
         self._truth = TrueChannel(links)
-        self._patterns: dict[tuple[int, ...], PilotPattern] = {}
-        self._usual_rows = tuple(range(len(senders)))
+        self._compares = len(self.seats) > 1
+        self._rows = {sender: place for place, sender in enumerate(senders)}
+        self._pattern_for = cache(self._new_pattern)
+        self._pattern = self._pattern_for(*self._rows.values())
         self._shown: Reception | None = None
 
     def detect(self, heard: Reception) -> Symbols:
@@ -72,7 +75,9 @@ class Receiver:
         is_new, active = heard is not self._shown, self.seats[0]
         if is_new:
             self._show(heard)
-        decided = self._format.checked(active.detector.detect(active.block), active.whose)
+        decided = active.detector.detect(active.block)
+        if not active.is_built_in:
+            decided = self._format.checked(decided, active.whose)
         if is_new and self.scored:
             self._score(heard, decided)
         return decided
@@ -106,31 +111,28 @@ class Receiver:
         samples, skip, length = heard.samples, self._format.pilots, self._format.length
         if len(samples) < length:
             raise ValueError(f"a frame has {length} symbols, but only {len(samples)} were heard")
-        rows = self._usual_rows
-        for place, sender in enumerate(self.senders):
-            if sender in heard.headers and heard.headers[sender].pilot_row != rows[place]:
-                rows = (*rows[:place], heard.headers[sender].pilot_row, *rows[place + 1 :])
-        pattern = self._patterns.get(rows) or self._new_pattern(rows)
+        for sender, header in heard.headers.items():
+            if header.pilot_row != self._rows.get(sender, header.pilot_row):
+                self._rows[sender] = header.pilot_row
+                self._pattern = self._pattern_for(*self._rows.values())
         for seat in self.seats:
             # A detector that scribbles on its input must not spoil it for the next.
-            own = samples.copy() if len(self.seats) > 1 else samples
+            own = samples.copy() if self._compares else samples
             pilots, payload = own[:skip], own[skip:length]
             if seat.csi == "perfect":
-                channel: Channel | None = self._truth.fixed or self._truth.over(
-                    heard.start, length, skip
-                )
+                channel = self._truth.fixed or self._truth.over(heard.start, length, skip)
+                seat.block = Block(payload, pilots, self._pattern.pairs, channel)
+            elif seat.trainer is None:
+                channel = self._pattern.estimate(pilots, payload)
+                seat.block = Block(payload, pilots, self._pattern.pairs, channel)
             else:
-                channel = pattern.estimate(pilots, payload) if seat.trainer is None else None
-            seat.block = Block(payload, pilots, pattern.pairs, channel)
-            if seat.trainer is not None:
+                seat.block = Block(payload, pilots, self._pattern.pairs, None)
                 before = seat.trainer.retrainings
                 self._put_to_use(seat, seat.trainer.update(seat.block))
                 seat.retrained = seat.trainer.retrainings > before
 
-    def _new_pattern(self, rows: tuple[int, ...]) -> PilotPattern:
-        symbols = [self._format.pilot_symbols[row] for row in rows]
-        self._patterns[rows] = PilotPattern(self.alphabet, symbols)
-        return self._patterns[rows]
+    def _new_pattern(self, *rows: int) -> PilotPattern:
+        return PilotPattern(self.alphabet, [self._format.pilot_symbols[row] for row in rows])
 
     def _put_to_use(self, seat: Seat, training: Training | None) -> None:
         seat.loss = float(training.losses[-1]) if training and len(training.losses) else math.nan

@@ -15,18 +15,22 @@ def relay(node: Node) -> Steps:
         if node.name in hop.receivers
     }
     held: tuple[Symbols, tuple[FrameId, ...]] | None = None
+    slot, now = node.schedule.slot, 0
     for start, hop in node.slots():
-        if start > node.now:
+        if start > now:
             yield node.wait_until(start)
         if node.name in hop.receivers:
-            heard = yield node.receive(node.schedule.slot)
-            headers = heard.headers
-            present = tuple([s for s in hop.senders if s in headers and headers[s].frames])
+            heard = yield node.receive(slot)
+            now = start + slot
+            present: tuple[str, ...] = ()
+            frames: tuple[FrameId, ...] = ()
+            for sender in hop.senders:
+                if (header := heard.headers.get(sender)) and header.frames:
+                    present, frames = (*present, sender), frames + header.frames
             if present:
                 # If one of a pair stayed silent, the other's frame goes on alone.
                 receiver = receivers.get(present) or node.receiver(*present)
-                frames = tuple([frame for s in present for frame in headers[s].frames])
                 held = receiver.detect(heard), frames
         elif held is not None:
             yield node.send_frame(*held)
-            held = None
+            held, now = None, start + slot

@@ -2,6 +2,7 @@
 
 from collections import defaultdict, deque
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from wplnc_sim.arrays import Symbols
@@ -64,7 +65,8 @@ class Scorer:
         number = state.issued
         if number == self._frames:
             return None
-        if state.payloads.pop(number - FRAMES_IN_FLIGHT, None) is not None:
+        state.payloads.pop(number - FRAMES_IN_FLIGHT, None)
+        if number - FRAMES_IN_FLIGHT in state.in_flight:
             self._lose(state, number - FRAMES_IN_FLIGHT)
         state.payloads[number] = payload = next(state.supply)
         state.in_flight[number] = self.last_issue = now
@@ -102,14 +104,12 @@ class Scorer:
         self.flush()
 
     def _lose(self, state: _FlowState, number: int) -> None:
-        taken = state.in_flight.pop(number, None)
-        if taken is not None:
-            state.score.log.rows += self._schedule.exchange_at(taken), 0, 0, 0
-            self.unsettled -= 1
+        state.score.log.rows += self._schedule.exchange_at(state.in_flight.pop(number)), 0, 0, 0
+        self.unsettled -= 1
 
     def flush(self) -> None:
         """All at once, so that the total gets each exchange's rows from every flow together."""
-        self.total.log.rows = [x for score in self.flows.values() for x in score.log.rows]
+        self.total.log.rows = list(chain.from_iterable(s.log.rows for s in self.flows.values()))
         for scores in (self.flows, self.overheard, self.detectors, {None: self.total}):
             for score in scores.values():
                 score.log.flush()

@@ -4,6 +4,7 @@ A model is a function of time: asking twice, or out of order, gives the same gai
 a link ask, each when its own reception ends, so nothing else would be well defined.
 """
 
+import cmath
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -65,8 +66,8 @@ class Rotation(Fading):
         self._turns_per_symbol = hz / setup.symbol_rate
 
     def gains(self, start: int, count: int) -> Array:
-        phase = np.exp(2j * np.pi * (start * self._turns_per_symbol % 1))
-        return np.asarray(phase * _ramp(self._turns_per_symbol, count))
+        phase = cmath.rect(1, 2 * math.pi * (start * self._turns_per_symbol % 1))
+        return phase * _ramp(self._turns_per_symbol, count)
 
 
 @lru_cache(maxsize=8)

@@ -17,18 +17,19 @@ _SQRT_HALF_BITS = 0x3F3504F3
 
 @inlined
 def smaller(a: Any, b: Any) -> Any:
-    return a if a < b else b
+    return min(a, b)
 
 
 @inlined
 def larger(a: Any, b: Any) -> Any:
-    return a if a > b else b
+    # Without the sum, LLVM turns `x[i] = larger(x[i], y)` into a masked store, which is slow.
+    return max(a, b) + f32(0)
 
 
 @inlined
 def exp_negative(x: Any) -> Any:
     """e^x for x up to about 1, to a relative 5e-6. It stops at e^-60, clear of denormals."""
-    twos = larger(x, f32(-60)) * _LOG2E
+    twos = max(x, f32(-60)) * _LOG2E
     whole = np.rint(twos)
     r = twos - whole
     series = _POWERS[2] + r * (_POWERS[3] + r * _POWERS[4])

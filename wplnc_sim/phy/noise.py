@@ -76,9 +76,10 @@ def box_muller(halves: Array, axes: Array, n: int) -> None:
         )
         uniform = coarse * f32(2.0**-31) + (fine * f32(2.0**-40) + f32(2.0**-41))
         sign = u32(halves[first + i] << 31)
-        halves[first + i] = f32(np.sqrt(abs(log_positive(uniform)))).view(u32) | sign
+        halves[first + i] = f32(abs(log_positive(uniform))).view(u32) | sign
     for i in range(n):
-        radius, bits = u32(halves[first + i]).view(f32), halves[second + i]
+        square, bits = u32(halves[first + i]).view(f32), halves[second + i]
+        radius = np.copysign(np.sqrt(abs(square)), square)
         angle = f32(np.int32(bits & (2**22 - 1))) * _ANGLE_STEP - f32(math.pi / 4)
         sine, cosine = sin_cos_small(angle)
         # The radius's sign and one more bit carry that quarter of the circle to the other three.

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.jit import kernel
 from wplnc_sim.phy.constellation import Constellation
 
 # Samples are float32: a residual below this share of the signal is rounding, not noise.
@@ -43,17 +44,37 @@ class GainEstimator:
     """Least squares for one complex gain a sender, from the points (senders, n) they sent."""
 
     def __init__(self, sent: Array) -> None:
-        self._sent = sent
-        self._inverse = np.linalg.pinv(sent)
+        self._sent = np.ascontiguousarray(sent)
+        self._inverse = np.ascontiguousarray(np.linalg.pinv(sent))
         self.spare_samples: int = sent.shape[1] - sent.shape[0]
 
     def gains(self, samples: Samples) -> Array:
-        return np.asarray(samples @ self._inverse)
+        return self.estimate(samples)[0][:, 0]
 
-    def noise(self, samples: Samples, gains: Array) -> float:
-        """The unbiased noise variance. Needs more samples than senders."""
-        residual = samples - gains @ self._sent
-        return float(np.vdot(residual, residual).real) / self.spare_samples
+    def estimate(self, samples: Samples) -> tuple[Array, float, float]:
+        """The gains (senders, 1), the unbiased noise variance, and the least that can be told."""
+        gains = np.empty((len(self._sent), 1), complex)
+        residual, power = _least_squares(samples, self._sent, self._inverse, gains)
+        return gains, residual / max(self.spare_samples, 1), NOISE_FLOOR * (1 + power)
+
+
+@kernel
+def _least_squares(
+    samples: Samples, sent: Array, inverse: Array, gains: Array
+) -> tuple[float, float]:
+    residual = power = 0.0
+    for sender in range(len(sent)):
+        gain = 0j
+        for i in range(samples.size):
+            gain += samples[i] * inverse[i, sender]
+        gains[sender, 0] = gain
+        power += abs(gain) ** 2
+    for i in range(samples.size):
+        left = complex(samples[i])
+        for sender in range(len(sent)):
+            left -= gains[sender, 0] * sent[sender, i]
+        residual += left.real**2 + left.imag**2
+    return residual, power
 
 
 def separable(sent: Array) -> bool:

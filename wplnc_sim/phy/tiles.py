@@ -1,0 +1,149 @@
+"""Compiled loops that go through a frame in tiles.
+
+The samples lie along the inner axis, so that every loop vectorises and stays in cache.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Floats, Samples, Symbols
+from wplnc_sim.jit import inlined, kernel
+from wplnc_sim.phy.fastmath import exp_negative, f32, larger, smaller
+
+TILE = 256
+
+
+@kernel
+def decide_in_tiles(
+    samples: Samples, gains: Array, points: Array, labels: Symbols, sharp: float, decided: Symbols
+) -> None:
+    """By the sum of exp(-sharp * distance^2) over a label's pairs; at 0, by the nearest pair."""
+    y, moving = np.empty((2, TILE), f32), np.zeros((4, TILE), f32)
+    scores, work = np.empty((labels.size, TILE), f32), np.empty((4, TILE), f32)
+    doubtful, doubts = np.empty(samples.size + 1, np.int64), 0
+    # No sum can overturn a pair that outweighs another label's best as many times as it has pairs.
+    margin = f32(1.001 * np.log(labels.size / (labels.max() + 1)) / sharp) if sharp else f32(0)
+    for start in range(0, samples.size, TILE):
+        n = min(TILE, samples.size - start)
+        _score(samples, gains, start, points, y, moving, scores, n)
+        _best_rows(scores, labels, work, decided[start:], n)
+        for i in range(n):
+            doubtful[doubts] = start + i
+            doubts += work[0, i] < margin
+    if not doubts:
+        return
+    few = np.empty(doubts, np.complex64)
+    their_gains = gains if gains.shape[1] == 1 else np.empty((len(gains), doubts), np.complex128)
+    for k in range(doubts):
+        few[k] = samples[doubtful[k]]
+        for sender in range(len(gains) if gains.shape[1] > 1 else 0):
+            their_gains[sender, k] = gains[sender, doubtful[k]]
+    verdicts = np.empty(TILE, np.uint8)
+    for start in range(0, doubts, TILE):
+        n = min(TILE, doubts - start)
+        _score(few, their_gains, start, points, y, moving, scores, n)
+        best_sums(scores, sharp, labels, work, verdicts, n)
+        for i in range(n):
+            decided[doubtful[start + i]] = verdicts[i]
+
+
+@inlined
+def fixed_centre(gains: Array, points: Array, pair: int) -> Any:
+    centre = 0j
+    for sender in range(points.shape[0]):
+        centre += gains[sender, 0] * points[sender, pair]
+    return np.complex64(centre)
+
+
+@inlined
+def split_axes(samples: Samples, axes: Floats, n: int) -> None:
+    for i in range(n):
+        axes[0, i] = samples[i].real
+        axes[1, i] = samples[i].imag
+
+
+@kernel
+def _score(
+    samples: Samples,
+    gains: Array,
+    start: int,
+    points: Array,
+    y: Floats,
+    g: Floats,
+    scores: Floats,
+    n: int,
+) -> None:
+    """Minus the squared distance to each pair. `y` and `g` are room for the samples and gains."""
+    split_axes(samples[start:], y, n)
+    if gains.shape[1] == 1:
+        for pair in range(points.shape[1]):
+            centre = fixed_centre(gains, points, pair)
+            for i in range(n):
+                dx, dy = y[0, i] - centre.real, y[1, i] - centre.imag
+                scores[pair, i] = -(dx * dx + dy * dy)
+        return
+    # A lone sender leaves the second pair of rows in `g` at zero.
+    for sender in range(points.shape[0]):
+        row = gains[sender, start:]
+        for i in range(n):
+            g[2 * sender, i] = row[i].real
+            g[2 * sender + 1, i] = row[i].imag
+    for pair in range(points.shape[1]):
+        ar, ai = f32(points[0, pair].real), f32(points[0, pair].imag)
+        br, bi = f32(points[-1, pair].real), f32(points[-1, pair].imag)
+        for i in range(n):
+            dx = y[0, i] - (g[0, i] * ar - g[1, i] * ai + g[2, i] * br - g[3, i] * bi)
+            dy = y[1, i] - (g[0, i] * ai + g[1, i] * ar + g[2, i] * bi + g[3, i] * br)
+            scores[pair, i] = -(dx * dx + dy * dy)
+
+
+@inlined
+def column_maxima(scores: Floats, top: Floats, n: int) -> None:
+    for i in range(n):
+        top[i] = larger(scores[0, i], scores[-1, i])
+    for row in range(1, scores.shape[0] - 1, 2):
+        for i in range(n):
+            top[i] = larger(top[i], larger(scores[row, i], scores[row + 1, i]))
+
+
+@kernel
+def _best_rows(scores: Floats, labels: Symbols, work: Floats, decided: Symbols, n: int) -> None:
+    """The label of the best row. Leaves in `work[0]` its lead over all other labels' rows."""
+    second, own, best, chosen = work[0], work[1], work[2], work[3]
+    for i in range(n):
+        second[i] = own[i] = best[i] = -np.inf
+        chosen[i] = 0
+    for label in range(labels.max() + 1):
+        for row in range(labels.size):
+            for i in range(n if labels[row] == label else 0):
+                own[i] = larger(own[i], scores[row, i])
+        # Labels rise, so a maximum stands in for a conditional store, which would not vectorise.
+        for i in range(n):
+            chosen[i] = larger(chosen[i], f32(label) if own[i] > best[i] else f32(0))
+            second[i] = larger(second[i], smaller(own[i], best[i]))
+            best[i], own[i] = larger(best[i], own[i]), -np.inf
+    for i in range(n):
+        second[i] = best[i] - second[i]
+        decided[i] = np.int32(chosen[i])
+
+
+@kernel
+def best_sums(
+    scores: Floats, sharp: float, labels: Symbols, work: Floats, decided: Symbols, n: int
+) -> None:
+    """The label with the largest sum of exp(sharp * score) over its rows."""
+    top, total, best, chosen = work[0], work[1], work[2], work[3]
+    column_maxima(scores, top, n)
+    scale = f32(sharp)
+    for i in range(n):
+        total[i] = best[i] = chosen[i] = 0
+    for label in range(labels.max() + 1):
+        for row in range(labels.size):
+            for i in range(n if labels[row] == label else 0):
+                total[i] += exp_negative((scores[row, i] - top[i]) * scale)
+        for i in range(n):
+            chosen[i] = larger(chosen[i], f32(label) if total[i] > best[i] else f32(0))
+            best[i], total[i] = larger(best[i], total[i]), 0
+    for i in range(n):
+        decided[i] = np.int32(chosen[i])
