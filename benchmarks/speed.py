@@ -22,7 +22,7 @@ import wplnc_sim  # noqa: E402
 H = cmath.rect(1, math.radians(30))
 SNR_DB = {"bpsk": 5, "qpsk": 10}
 BATCHES = [2**k for k in range(12, 19)]
-TURNS = 7
+TURNS = 15
 
 
 class Contender:

@@ -13,7 +13,7 @@ from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Radio
-from wplnc_sim.experiment import clock
+from wplnc_sim.experiment import driver
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.alphabet import Alphabet
@@ -183,7 +183,7 @@ def reachable(*roots):
 def test_a_learned_detector_cannot_reach_the_truth():
     compare = {"optimum": OPTIMUM, "mixture": "mixture"}
     network = Network(wplnc_sim.load(two_way("neural", compare, csi="perfect", frames=3)))
-    for _ in clock.exchanges(network):
+    for _ in driver.exchanges(network):
         pass
     receiver = next(each for each in network.receivers if each.node == "R")
     neural, optimum, mixture = receiver.seats

@@ -70,7 +70,7 @@ def test_report_redraws_and_overlays_without_simulating(tmp_path, capsys, monkey
             "direct_link", {"snr_db": snr_db, "stop.frames": 12}, out=tmp_path / f"at{snr_db}"
         )
     (tmp_path / "at4/series.png").unlink()
-    monkeypatch.setattr("simpy.Environment", None)
+    monkeypatch.setattr("wplnc_sim.experiment.network.Clock", None)
     assert wplnc(capsys, "report", tmp_path / "at4", tmp_path / "at30").status == 0
     assert (tmp_path / "at4/series.png").exists()
     assert "at30" in Tags(tmp_path / "at4/comparison.html").text

@@ -17,7 +17,9 @@ from wplnc_sim.engine.link import Link, add_signal, noise_and_signal
 from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.engine.trace import Trace
 from wplnc_sim.phy.noise import NoiseSource
+from wplnc_sim.records import maker
 
+_reception = maker(Reception)
 _SAMPLE = np.dtype(np.complex64)
 
 Arrival = tuple[int, str, int, Samples, Header, Link]
@@ -165,4 +167,4 @@ class Radio:
                 headers = {}
         if self._trace.sinks:
             self._trace.emit("receive", self.name, start, end, senders=list(headers))
-        return Reception(start, heard, headers)
+        return _reception((start, heard, headers))

@@ -6,6 +6,7 @@ from typing import Any
 
 import simpy
 
+from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.errors import RunError, users_traceback
@@ -28,7 +29,7 @@ class Network:
         self.topology, flows, frame_format, schedule = plan(scenario)
         seeds, points = Seeds(scenario.seed), frame_format.constellation
         self.world = world = World(
-            env=simpy.Environment(),
+            env=Clock(),
             seeds=seeds,
             symbol_rate=scenario.symbol_rate,
             csi=scenario.csi,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from wplnc_sim.engine.trace import Event
-from wplnc_sim.experiment import clock
+from wplnc_sim.experiment import driver
 from wplnc_sim.experiment.expectations import evaluate
 from wplnc_sim.experiment.interrupts import deferred_interrupt
 from wplnc_sim.experiment.measure import Measurement
@@ -31,14 +31,14 @@ def simulate(
     network.world.trace.sinks += [trace] if trace else []
     planned, partial = scorer.unsettled, False
     with deferred_interrupt() as interrupts:
-        for _ in clock.exchanges(network):
+        for _ in driver.exchanges(network):
             if interrupts:
                 partial = True
                 break
             if progress is not None:
                 progress(1 - scorer.unsettled / planned)
     scorer.close(count_in_flight_as_lost=not partial)
-    measurement = Measurement(network, clock.duration(network, partial))
+    measurement = Measurement(network, driver.duration(network, partial))
     data = {
         "format": FORMAT,
         "version": FORMAT_VERSION,

@@ -18,9 +18,11 @@ from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.hnc import HncMap
+from wplnc_sim.records import maker
 from wplnc_sim.registry import Spec
 from wplnc_sim.schemes.schedule import Hop
 
+_header = maker(Header)
 LONGEST_RECEPTION = 2**26
 
 
@@ -90,7 +92,9 @@ class Node:
         if len(frames) == 1 and frames[0].source == self.name:
             row = self._pilot_rows[frames[0].destination]
         self._sent.append((now, symbols))
-        return self._radio.send(now, self.frame_format.modulate(symbols, row), Header(frames, row))
+        return self._radio.send(
+            now, self.frame_format.modulate(symbols, row), _header((frames, row, False))
+        )
 
     def receive(self, symbols: int) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""

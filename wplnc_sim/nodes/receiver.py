@@ -16,8 +16,11 @@ from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.pilots import known_symbols
+from wplnc_sim.records import maker
 from wplnc_sim.registry import Spec
 from wplnc_sim.seeds import Seeds
+
+_block = maker(Block)
 
 
 class Seat:
@@ -121,10 +124,10 @@ class Receiver:
             pilots, payload = own[:skip], own[skip:length]
             if seat.csi == "perfect":
                 channel = self._truth.fixed or self._truth.over(heard.start, length, skip)
-                seat.block = Block(payload, pilots, self._pattern.pairs, channel)
+                seat.block = _block((payload, pilots, self._pattern.pairs, channel))
             elif seat.trainer is None:
                 channel = self._pattern.estimate(pilots, payload)
-                seat.block = Block(payload, pilots, self._pattern.pairs, channel)
+                seat.block = _block((payload, pilots, self._pattern.pairs, channel))
             else:
                 seat.block = Block(payload, pilots, self._pattern.pairs, None)
                 before = seat.trainer.retrainings

@@ -9,6 +9,7 @@ from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId
 from wplnc_sim.nodes.scores import DetectorScore, FrameScore, Metric
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.records import maker
 from wplnc_sim.schemes.schedule import Flow, Schedule
 from wplnc_sim.seeds import Seeds
 
@@ -19,6 +20,9 @@ FRAMES_IN_FLIGHT = 64
 class Frame(NamedTuple):
     id: FrameId
     symbols: Symbols
+
+
+_frame, _frame_id = maker(Frame), maker(FrameId)
 
 
 class _FlowState:
@@ -72,7 +76,7 @@ class Scorer:
         state.in_flight[number] = self.last_issue = now
         state.issued += 1
         self.unsent -= 1
-        return Frame(FrameId(flow[0], flow[1], number), payload.copy())
+        return _frame((_frame_id((*flow, number)), payload.copy()))
 
     def deliver(self, frame: FrameId, symbols: Symbols, now: int) -> None:
         """Only a frame's first arrival counts."""

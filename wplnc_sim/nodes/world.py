@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
+from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.trace import Trace
 from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.frame import FrameFormat
@@ -14,8 +14,7 @@ from wplnc_sim.seeds import Seeds
 
 @dataclass
 class World:
-    env: Any
-    """A `simpy.Environment` whose clock holds only integers."""
+    env: Clock
     seeds: Seeds
     symbol_rate: float
     csi: str

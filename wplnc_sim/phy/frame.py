@@ -40,9 +40,13 @@ class FrameFormat:
 
     def checked(self, symbols: Any, who: str = "a frame's symbols") -> Symbols:
         """A payload from users' code, as uint8. The kernels that read it check its range."""
+        if (
+            type(symbols) is np.ndarray
+            and symbols.dtype is _SYMBOL
+            and symbols.shape == self._shape
+        ):
+            return symbols
         array = np.asarray(symbols)
-        if array.dtype is _SYMBOL and array.shape == self._shape:
-            return array
         if array.shape != self._shape or array.dtype.kind not in "iub":
             found = f"{array.dtype} of shape {array.shape}"
             raise ValueError(

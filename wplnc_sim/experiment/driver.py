@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from itertools import count
 
+from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.errors import RunError
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.nodes.scorer import FRAMES_IN_FLIGHT
 
-_EVENTS_PER_TICK = 500_000
 _EXCHANGES_PER_FLUSH = 1024
 _IDLE_EXCHANGES = 100_000
 
@@ -19,7 +19,14 @@ def exchanges(network: Network) -> Iterator[None]:
     boundary = schedule.origin + schedule.exchange
     idle, unsent = 0, scorer.unsent
     for passed in count(1):
-        _run_through(network, boundary)
+        try:
+            env.run_through(boundary)
+        except TimeStandsStillError:
+            cause = "a behaviour loops without waiting"
+            raise RunError(f"time stands still at symbol {env.now}: {cause}") from None
+        except Exception as error:
+            failure = network.blame(error)
+            raise failure from failure.__cause__ or error
         if not passed % _EXCHANGES_PER_FLUSH:
             scorer.flush()
         if not scorer.unsettled:
@@ -32,7 +39,7 @@ def exchanges(network: Network) -> Iterator[None]:
         elif upcoming - scorer.last_issue > FRAMES_IN_FLIGHT * schedule.exchange:
             return
         yield
-        boundary += schedule.exchange * -((boundary - upcoming) // schedule.exchange)
+        boundary += schedule.exchange * -int((boundary - upcoming) // schedule.exchange)
 
 
 def duration(network: Network, partial: bool) -> int:
@@ -40,25 +47,6 @@ def duration(network: Network, partial: bool) -> int:
     scorer, schedule = network.world.scorer, network.world.schedule
     last = max(scorer.last_delivery - 1, scorer.last_issue - partial)
     return schedule.origin + (schedule.exchange_at(last) + 1) * schedule.exchange
-
-
-def _run_through(network: Network, boundary: int) -> None:
-    env = network.world.env
-    peek, step = env.peek, env.step
-    while True:
-        began = env.now
-        try:
-            for _ in range(_EVENTS_PER_TICK):
-                if peek() > boundary:
-                    return
-                step()
-        except Exception as error:
-            failure = network.blame(error)
-            raise failure from failure.__cause__ or error
-        if env.now == began:
-            raise RunError(
-                f"time stands still at symbol {began}: a behaviour loops without waiting"
-            )
 
 
 def _check_progress(network: Network, idle: int) -> None:
