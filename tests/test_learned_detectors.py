@@ -49,7 +49,6 @@ def trained(name, modulation, gains, scale=1, disturb=lambda rng, samples: sampl
 
     pairs = alphabet.pairs(known_symbols(points, 2048))
     Trainer(detector, spec, setup).train(heard(pairs), pairs, 1056)
-    detector.activate()
     return detector, heard
 
 

@@ -10,18 +10,23 @@ from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import load_result
 from wplnc_sim.jobs import Interrupted, draw, run, sweep
+from wplnc_sim.learning.autoencoder import learn_link, learn_pair, learn_sampled_link
+from wplnc_sim.learning.recognition import Conditions, Recogniser
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.specs import behaviour
 from wplnc_sim.params import about
 from wplnc_sim.phy.fading import Fading, FadingSetup, fading
+from wplnc_sim.phy.impairments import Impairment, ImpairmentSetup, impairment
 from wplnc_sim.plugins import load_plugin
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.schema import json_schema
+from wplnc_sim.studies import study
 from wplnc_sim.sweeps.folder import load_sweep
 from wplnc_sim.sweeps.table import SweepResult
 
 __all__ = [
     "Block",
+    "Conditions",
     "Detector",
     "DetectorSetup",
     "DetectorSpec",
@@ -29,12 +34,15 @@ __all__ = [
     "Fading",
     "FadingSetup",
     "FrameId",
+    "Impairment",
+    "ImpairmentSetup",
     "InputError",
     "Interrupted",
     "LearnedDetector",
     "Lesson",
     "Node",
     "Reception",
+    "Recogniser",
     "Result",
     "Retrain",
     "RetrainingPolicy",
@@ -48,13 +56,18 @@ __all__ = [
     "detector",
     "draw",
     "fading",
+    "impairment",
     "json_schema",
+    "learn_link",
+    "learn_pair",
+    "learn_sampled_link",
     "load",
     "load_plugin",
     "load_result",
     "load_sweep",
     "retraining_policy",
     "run",
+    "study",
     "sweep",
     "theory",
 ]

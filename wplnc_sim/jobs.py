@@ -20,7 +20,7 @@ from wplnc_sim.experiment.storage import (
 from wplnc_sim.experiment.tracing import trace_file
 from wplnc_sim.scenario.loader import ScenarioLike, load
 from wplnc_sim.sweeps.folder import load_sweep, locked_folder
-from wplnc_sim.sweeps.pools import DaskPool, LocalPool, Pool, usable_cores
+from wplnc_sim.sweeps.pools import DaskPool, InlinePool, LocalPool, Pool, usable_cores
 from wplnc_sim.sweeps.runner import Sweep, Watcher
 from wplnc_sim.sweeps.table import SweepResult
 
@@ -82,12 +82,15 @@ def sweep(
 ) -> SweepResult:
     """Runs what is missing of a scenario's sweep in the folder `out`.
 
-    It uses `workers` local processes, by default one a core, or the Dask `scheduler`.
+    It uses the Dask `scheduler`, or `workers` local processes: by default one a core, and with 0
+    this process alone.
     """
-    if workers is not None and (workers < 1 or scheduler):
-        raise InputError("--workers takes 1 or more, and does not go with --scheduler")
+    if workers is not None and (workers < 0 or scheduler):
+        raise InputError("--workers takes 0 or more, and does not go with --scheduler")
 
     def open_pool() -> Pool:
+        if workers == 0:
+            return InlinePool()
         return DaskPool(scheduler) if scheduler else LocalPool(workers or usable_cores())
 
     job = Sweep(load(scenario, set, seed), watcher or Watcher())

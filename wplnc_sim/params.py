@@ -77,6 +77,10 @@ def _is_text(value: Any, among: set[str]) -> bool:
     return isinstance(value, str) and value.lower() in among
 
 
+def _is_params(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, Params)
+
+
 def _described(value: Any) -> str:
     if isinstance(value, Mapping):
         return "a mapping"
@@ -90,6 +94,13 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
     if origin in (Union, UnionType):
         return _read_either(value, arguments, key, folder)
     if origin in (list, tuple) and arguments:
+        if (
+            get_origin(arguments[0]) is Annotated
+            and _is_params(get_args(arguments[0])[0])
+            and not isinstance(value, list | tuple)
+        ):
+            # One registered type, or none, where a list of them may stand.
+            value = [] if value is None or _is_text(value, _NOTHING) else [value]
         if not isinstance(value, list | tuple):
             raise BadValueError(f"expected a list such as [a, b], not {_described(value)}")
         if origin is list or arguments[-1] is Ellipsis:

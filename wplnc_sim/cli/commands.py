@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import typer
 
-from wplnc_sim import jobs
+from wplnc_sim import jobs, studies
 from wplnc_sim.cli import terminal
 from wplnc_sim.cli.sweep_progress import SweepProgress
 from wplnc_sim.errors import InputError
@@ -39,6 +39,10 @@ Settings = Annotated[
 Plugins = Annotated[
     list[Path] | None,
     typer.Option("--plugin", metavar="FILE", help="Load your own types. May be repeated."),
+]
+Workers = Annotated[
+    int | None,
+    typer.Option(metavar="N", help="Local processes: by default one a core; 0 for none."),
 ]
 Seed = Annotated[str | None, typer.Option(metavar="N", help="Use this seed.")]
 
@@ -142,9 +146,7 @@ def sweep(
     settings: Settings = None,
     seed: Seed = None,
     plugins: Plugins = None,
-    workers: Annotated[
-        int | None, typer.Option(metavar="N", help="Local processes; by default one a core.")
-    ] = None,
+    workers: Workers = None,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler instead.")
     ] = None,
@@ -170,6 +172,24 @@ def sweep(
     if result.data["partial"]:
         terminal.say("Interrupted. Finished runs are stored, and the same command carries on.")
         raise typer.Exit(130)
+    terminal.say(f"Saved in {out}; open {out / 'report.html'}")
+
+
+@app.command()
+def study(
+    name: Annotated[str, typer.Argument(help=f"1 to 7, or one of: {', '.join(studies.STUDIES)}.")],
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Save figures and tables here.")],
+    quick: Annotated[bool, typer.Option("--quick", help="Only show that it runs.")] = False,
+    workers: Workers = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace an earlier study.")
+    ] = False,
+) -> None:
+    """Run one of the studies of learning."""
+    with terminal.live_lines() as display:
+        display.add_task("Working; a whole study takes a few minutes", total=None)
+        tables = studies.study(name, out, quick=quick, workers=workers, overwrite=overwrite)
+    terminal.print_tables(tables)
     terminal.say(f"Saved in {out}; open {out / 'report.html'}")
 
 

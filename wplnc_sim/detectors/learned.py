@@ -57,9 +57,6 @@ class LearnedDetector(Detector, ABC):
     def fit(self, lesson: Lesson) -> Training | None:
         """Learns. May return what that cost and how the loss fell."""
 
-    def activate(self) -> None:
-        """Puts what `fit` last learned to use. The relay decides when."""
-
     def weights(self) -> dict[str, Array] | None:
         """What it has learned, as numeric or text arrays; None if that cannot be saved."""
         return None

@@ -15,28 +15,24 @@ from wplnc_sim.phy.decisions import labels_from_scores
 class Mixture(LearnedDetector):
     """One learned cluster for each symbol pair, tracked by expectation-maximisation."""
 
-    _learned: Clusters
     _clusters: Clusters
 
     def fit(self, lesson: Lesson) -> Training:
         if lesson.clusters is not None:
-            self._learned = lesson.clusters
+            self._clusters = lesson.clusters
             return Training()
         examples = lesson.draw()
         tracker = ClusterTracker(self.alphabet, lesson.noise_components)
         tracker.learn(examples.samples, examples.pairs, len(examples.samples))
-        self._learned = tracker.clusters
+        self._clusters = tracker.clusters
         return Training(tracker.operations)
 
-    def activate(self) -> None:
-        self._clusters = self._learned
-
     def weights(self) -> dict[str, Array]:
-        return {"centres": self._learned.centres, "noise": self._learned.noise}
+        return {"centres": self._clusters.centres, "noise": self._clusters.noise}
 
     def load_weights(self, weights: dict[str, Array]) -> None:
         centres = weights["centres"].astype(complex).reshape(self.alphabet.size)
-        self._learned = Clusters(centres, weights["noise"].astype(float).reshape(4, -1))
+        self._clusters = Clusters(centres, weights["noise"].astype(float).reshape(4, -1))
 
     def detect(self, block: Block) -> Symbols:
         scores = np.log(self._clusters.posteriors(block.samples))

@@ -10,8 +10,7 @@ from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.errors import RunError
-from wplnc_sim.jit import kernel
-from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer, OptimizerName
+from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer, OptimizerName, planar
 from wplnc_sim.params import about
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.decisions import labels_from_scores
@@ -63,17 +62,15 @@ class Neural(LearnedDetector):
         self._descent = (optimizer, batch_size, weight_decay)
         self._rate = learning_rate or (0.02 if optimizer == "adam" else 0.3)
         self._epochs, self._retrain_epochs = epochs, retrain_epochs
-        self._network = Mlp(self._sizes, setup.rng, activation, loss)
-        """The one that detects, while another trains."""
 
     def _start_over(self) -> None:
-        network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
-        self._optimizer = Optimizer(network, *self._descent)
+        self._network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
+        self._optimizer = Optimizer(self._network, *self._descent)
 
     def fit(self, lesson: Lesson) -> Training:
         if lesson.fresh:
             self._start_over()
-            self._learned_scale = _input_scale(lesson.draw().samples)
+            self._scale = _input_scale(lesson.draw().samples)
             losses = self._descend(lesson, lesson.epochs or self._epochs, self._rate)
             self._settled_loss = losses[-1]
         elif lesson.epochs or lesson.clusters is None:
@@ -82,7 +79,7 @@ class Neural(LearnedDetector):
         else:
             losses = self._catch_up(lesson)
         examples = len(losses) * lesson.size
-        return Training(examples * self._optimizer.network.training_operations, losses)
+        return Training(examples * self._network.training_operations, losses)
 
     def _catch_up(self, lesson: Lesson) -> list[float]:
         """Trains as much as the clusters have moved, and more while the loss shows a lag."""
@@ -106,11 +103,9 @@ class Neural(LearnedDetector):
         losses = []
         for epoch in range(epochs):
             samples, targets = lesson.draw()
-            inputs = _features(samples, self._learned_scale)
+            inputs = planar(samples, self._scale)
             losses.append(self._optimizer.epoch(inputs, targets, rate * (1 - epoch / epochs)))
-        if not math.isfinite(losses[-1]) or not math.isfinite(
-            self._optimizer.network.weights.max()
-        ):
+        if not math.isfinite(losses[-1]) or not math.isfinite(self._network.weights.max()):
             raise RunError("the network's training diverged; lower its learning_rate")
         return losses
 
@@ -120,8 +115,8 @@ class Neural(LearnedDetector):
     def weights(self) -> dict[str, Array]:
         return {
             "shape": np.array(self._shape()),
-            "weights": self._optimizer.network.weights,
-            "input_scale": np.array(self._learned_scale),
+            "weights": self._network.weights,
+            "input_scale": np.array(self._scale),
             "settled_loss": np.array(self._settled_loss),
         }
 
@@ -129,35 +124,18 @@ class Neural(LearnedDetector):
         if str(weights["shape"]) != self._shape():
             raise ValueError(f"they are for {weights['shape']}, not {self._shape()}")
         self._start_over()
-        self._optimizer.network.weights[:] = weights["weights"]
-        self._learned_scale = float(weights["input_scale"])
+        self._network.weights[:] = weights["weights"]
+        self._scale = float(weights["input_scale"])
         self._settled_loss = float(weights["settled_loss"])
 
-    def activate(self) -> None:
-        self._network.weights[:] = self._optimizer.network.weights
-        self._scale = self._learned_scale
-
     def _log_scores(self, block: Block) -> Floats:
-        return self._network.log_scores(_features(block.samples, self._scale))
+        return self._network.log_scores(planar(block.samples, self._scale))
 
     def detect(self, block: Block) -> Symbols:
         return labels_from_scores(self._log_scores(block), self.alphabet.labels)
 
     def pair_log_probs(self, block: Block) -> Array:
         return normalise_log_probs(self._log_scores(block).T.astype(float))
-
-
-def _features(samples: Samples, scale: float) -> Floats:
-    features = np.empty((2, len(samples)), np.float32)
-    _split_and_scale(samples, scale, features)
-    return features
-
-
-@kernel
-def _split_and_scale(samples: Samples, scale: float, features: Floats) -> None:
-    for i in range(samples.size):
-        features[0, i] = samples[i].real * np.float32(scale)
-        features[1, i] = samples[i].imag * np.float32(scale)
 
 
 def _input_scale(samples: Samples) -> float:

@@ -90,7 +90,6 @@ class Trainer:
             self._tracker.restore(section("tracker", weights))
         except (ValueError, KeyError) as error:
             raise BadValueError(f"these weights do not fit: {error}") from None
-        self._detector.activate()
         self._trained = True
 
     def train(self, samples: Samples, pairs: Array, coherence: int) -> Training | None:
@@ -104,15 +103,23 @@ class Trainer:
             return self._fit(self._replay_lesson(order))
         return self._fit(self._known_lesson(samples, pairs, order))
 
+    @property
+    def can_retrain(self) -> bool:
+        return self._trained and self._policy.retrains
+
+    def skip(self, block: Block) -> None:
+        """Lets a frame go by. Only its pilots are kept."""
+        self._recent.append((block.pilots, block.pilot_pairs))
+        self.frames_since_training += 1
+        self._longest_wait = max(self._longest_wait, self.frames_since_training)
+
     def update(self, block: Block) -> Training | None:
         """Takes in a frame, and retrains if the policy says so."""
         if not self._policy.retrains:
             return None
         if not self._trained:
             return self._start_on(block)
-        self._recent.append((block.pilots, block.pilot_pairs))
-        self.frames_since_training += 1
-        self._longest_wait = max(self._longest_wait, self.frames_since_training)
+        self.skip(block)
         if self._policy.tracks_clusters:
             self._tracker.track(block.pilots, block.pilot_pairs, block.samples)
         order = self._policy.decide(self)

@@ -13,7 +13,7 @@ class Link:
 
     def __init__(self, amplitude: complex, fading: Fading | None = None) -> None:
         self.fading = fading
-        self._amplitude = amplitude
+        self.amplitude = amplitude
         self._gains = np.array([amplitude], complex)
         self._window: tuple[int, int] | None = None
 
@@ -21,7 +21,7 @@ class Link:
         """One for each symbol, or just one if they are all the same."""
         if self.fading is not None and self._window != (start, count):
             self._gains = np.multiply(
-                self.fading.gains(start, count), self._amplitude, dtype=complex
+                self.fading.gains(start, count), self.amplitude, dtype=complex
             ).ravel()
             self._window = start, count
             if len(self._gains) not in (1, count) or not _are_finite(self._gains):

@@ -16,6 +16,7 @@ from wplnc_sim.arrays import Samples
 from wplnc_sim.engine.link import Link, add_signal, noise_and_signal
 from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.engine.trace import Trace
+from wplnc_sim.phy.impairments import Impairment, apply_all
 from wplnc_sim.phy.noise import NoiseSource
 from wplnc_sim.records import maker
 
@@ -50,6 +51,9 @@ class Radio:
         self.name = name
         self.links: dict[str, Link] = {}
         """From each sender that this radio hears."""
+        self.transmitter: list[Impairment] = []
+        self.receiver: list[Impairment] = []
+        self.noise_deviation = 1.0
         self._env: Any = env
         self._noise, self._trace = NoiseSource(rng), trace
         self._audience: list[tuple[Radio, Link]] = []
@@ -76,6 +80,8 @@ class Radio:
             self._sent.append((now, end))
         else:
             self._sent = [(now, end)]
+        if self.transmitter:
+            samples = apply_all(self.transmitter, samples, now)
         for radio, link in self._audience:
             on_air, windows = radio._on_air, radio._open_windows
             if on_air and on_air[0][2] <= (windows[0] if windows else now):
@@ -135,7 +141,10 @@ class Radio:
 
     def _close(self, start: int, end: int) -> Reception:
         self._open_windows.remove(start)
-        count, heard, headers, on_air = end - start, None, {}, self._on_air
+        count, headers, on_air = end - start, {}, self._on_air
+        heard: Any = None
+        if self.noise_deviation != 1:
+            heard = self._noise.draw(count) * np.float32(self.noise_deviation)
         # Sorted, because even the order of a floating-point sum must not depend on the events'.
         on_air.sort()
         for begins, sender, ends, samples, header, link in on_air:
@@ -161,6 +170,8 @@ class Radio:
             on_air.clear()
         if heard is None:
             heard = self._noise.draw(count)
+        if self.receiver:
+            heard = apply_all(self.receiver, heard, start)
         for begins, ends in self._sent if self._sending_until > start else ():
             if begins < end and ends > start:
                 heard[max(begins - start, 0) : ends - start] = 0

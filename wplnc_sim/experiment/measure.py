@@ -52,6 +52,7 @@ class Measurement:
         everyone = [node for hop in hops for node in hop.receivers]
         return {
             "duration_s": self.symbols / self._world.symbol_rate,
+            "learning_airtime": self._learning_airtime(),
             "perfect_csi": self._perfect_receivers(),
             "total": self._frames("total", scorer.total, everyone),
             "flows": flows,
@@ -82,12 +83,13 @@ class Measurement:
         memory = memory_at(self._network, [relay], compared)
         path = detector_path(relay, compared)
         symbols = self._sample(f"{path}.ser", score.symbols, memory, per_symbol=True)
-        trainers = [
-            seat.trainer
+        seats = [
+            seat
             for receiver in self._network.receivers
             for seat in receiver.seats
-            if (receiver.node, seat.name) == (relay, compared) and seat.trainer and receiver.scored
+            if (receiver.node, seat.name) == (relay, compared) and receiver.scored
         ]
+        trainers = [seat.trainer for seat in seats if seat.trainer]
         return {
             "symbols": symbols.trials,
             "symbol_errors": symbols.errors,
@@ -95,7 +97,19 @@ class Measurement:
             **rate_fields("ber", self._sample(f"{path}.ber", score.bits, memory, per_symbol=True)),
             "retrainings": sum(trainer.retrainings for trainer in trainers),
             "training_operations": int(sum(trainer.operations for trainer in trainers)),
+            "training_time_s": sum(seat.busy_symbols for seat in seats) / self._world.symbol_rate,
         }
+
+    def _learning_airtime(self) -> Fields:
+        """The schedule's known symbols, which carry no payload."""
+        schedule, rate = self._world.schedule, self._world.symbol_rate
+        pilots = (
+            max(self.symbols - schedule.origin, 0)
+            // schedule.slot
+            * self._world.frame_format.pilots
+        )
+        share = (schedule.origin + pilots) / self.symbols
+        return {"training_s": schedule.origin / rate, "pilots_s": pilots / rate, "share": share}
 
     def _perfect_receivers(self) -> list[str]:
         names = {

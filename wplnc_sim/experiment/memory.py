@@ -1,9 +1,10 @@
 """For how many exchanges errors hang together. That decides an interval's sampling unit."""
 
+import math
 from collections.abc import Iterable
 
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.nodes.receiver import Seat
+from wplnc_sim.nodes.seat import Seat
 
 # Users' code may remember anything. Any memory above one exchange gives long batches.
 _UNKNOWN = 2.0
@@ -15,6 +16,8 @@ def memory_at(network: Network, nodes: Iterable[str], compared: str | None = Non
     memories = [0.0]
     if not all(spec.is_built_in for spec in network.scenario.nodes.values()):
         memories.append(_UNKNOWN)
+    for radio in network.radios.values():
+        memories += [_UNKNOWN] * bool(radio.transmitter or radio.receiver)
     for node in nodes:
         for link in network.radios[node].links.values():
             if link.fading is not None:
@@ -28,6 +31,8 @@ def memory_at(network: Network, nodes: Iterable[str], compared: str | None = Non
 def _of_seat(seat: Seat) -> float:
     if seat.trainer is not None:
         return seat.trainer.memory
+    if seat.csi == "training":
+        return math.inf
     if not seat.spec.is_built_in:
         return _UNKNOWN
     return 0 if seat.csi == "perfect" else 1

@@ -18,8 +18,9 @@ from wplnc_sim.nodes.training import hear_training, send_training
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.fading import FadingSetup
 from wplnc_sim.phy.hnc import default_hnc, hnc_map
+from wplnc_sim.phy.impairments import ImpairmentSetup
 from wplnc_sim.scenario import Scenario
-from wplnc_sim.scenario.plan import plan, relays_of
+from wplnc_sim.scenario.plan import formats_of, plan, relays_of
 from wplnc_sim.seeds import Seeds
 
 
@@ -34,6 +35,8 @@ class Network:
             symbol_rate=scenario.symbol_rate,
             csi=scenario.csi,
             frame_format=frame_format,
+            formats=formats_of(scenario, frame_format),
+            training_noise=self._training_noise,
             schedule=schedule,
             scorer=Scorer(flows, scenario.stop.frames, frame_format, schedule, seeds),
             default_map=hnc_map(default_hnc(scenario.modulation), points),
@@ -47,6 +50,8 @@ class Network:
         links = [self.new_link(index) for index in range(len(scenario.links))]
         for sender, receiver, index in self.topology.graph.edges(data="link"):
             self.radios[receiver].hear(self.radios[sender], links[index])
+        for name, radio in self.radios.items():
+            self._impair(name, radio)
         self._owners: dict[simpy.Process, tuple[str, Any]] = {}
         for senders in schedule.training_starts:
             for name in senders:
@@ -73,13 +78,29 @@ class Network:
         except Exception as error:
             raise self._failure(f"links.{index}.fading", error) from error
 
+    def _training_noise(self, sender: str, receiver: str) -> float:
+        in_use = self.scenario.links[self.topology.graph[sender][receiver]["link"]].snr_db
+        wanted = self.scenario.training_snr_db
+        return 1.0 if wanted is None or in_use is None else float(10 ** ((in_use - wanted) / 20))
+
+    def _impair(self, name: str, radio: Radio) -> None:
+        heard_power = 1 + sum(abs(link.amplitude) ** 2 for link in radio.links.values())
+        for side, power in (("transmitter", 1), ("receiver", heard_power)):
+            for index, spec in enumerate(getattr(self.scenario.nodes[name], side)):
+                rng = self.world.seeds.rng(side, name, index)
+                try:
+                    built = spec.build(ImpairmentSetup(self.world.symbol_rate, rng, power))
+                except Exception as error:
+                    raise self._failure(f"the {side} of {name!r}", error) from error
+                getattr(radio, side).append(built)
+
     def blame(self, error: Exception) -> RunError:
         """Words an error that came out of the event loop, not out of a process."""
         if isinstance(error, RunError):
             # SimPy passes on a copy of what a process raised, with the original as its cause.
             return error.__cause__ if isinstance(error.__cause__, RunError) else error
         if (process := self.world.env.active_process) not in self._owners:
-            return self._failure("a link", error)
+            return self._failure("a link or a receiver's impairment", error)
         # All else that goes wrong in a process is raised inside it.
         name, steps = self._owners[process]
         while inspect.isgenerator(steps.gi_yieldfrom):

@@ -13,7 +13,8 @@ from wplnc_sim.engine.trace import Event
 from wplnc_sim.experiment.measure import detector_path
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.recording import Recording, Snapshot
-from wplnc_sim.nodes.receiver import Receiver, Seat
+from wplnc_sim.nodes.receiver import Receiver
+from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.phy.decisions import Channel, most_probable_labels
 from wplnc_sim.stats.tally import Bins
 

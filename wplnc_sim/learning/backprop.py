@@ -148,6 +148,43 @@ def _backward(
 
 
 @kernel
+def _there_and_back(
+    weights: Floats,
+    sizes: Array,
+    activation: int,
+    loss: int,
+    inputs: Floats,
+    targets: Floats,
+    start: int,
+    n: int,
+    slope: Floats,
+) -> tuple[float, Floats]:
+    """For `n` samples from `start`: their summed loss and every unit's delta."""
+    units, deltas = np.empty((sizes.sum(), n), f32), np.empty((sizes.sum(), n), f32)
+    logits, errors = units[-sizes[-1] :], deltas[-sizes[-1] :]
+    _copy_columns(inputs, start, units, 0, n)
+    _copy_columns(targets, start, errors, 0, n)
+    _forward(weights, sizes, activation, units)
+    total = (
+        _cross_entropy(logits, errors) if loss == CROSS_ENTROPY else _squared_error(logits, errors)
+    )
+    _backward(weights, sizes, activation, units, deltas, slope)
+    return total, deltas
+
+
+def input_gradient(
+    weights: Floats, sizes: Array, activation: int, loss: int, inputs: Floats, targets: Floats
+) -> Floats:
+    network = weights, sizes, activation, loss
+    _, deltas = _there_and_back(
+        *network, inputs, targets, 0, inputs.shape[1], np.empty_like(weights)
+    )
+    fan_in, fan_out = sizes[:2]
+    first_layer = weights[: fan_in * fan_out].reshape(fan_out, fan_in)
+    return first_layer.T @ deltas[fan_in : fan_in + fan_out]
+
+
+@kernel
 def gradient(
     weights: Floats,
     sizes: Array,
@@ -167,16 +204,9 @@ def gradient(
         out[k] = 0
     for start in range(first, stop, _TILE):
         n = min(_TILE, stop - start)
-        units, deltas = np.empty((sizes.sum(), n), f32), np.empty((sizes.sum(), n), f32)
-        logits, errors = units[-sizes[-1] :], deltas[-sizes[-1] :]
-        _copy_columns(inputs, start, units, 0, n)
-        _copy_columns(targets, start, errors, 0, n)
-        _forward(weights, sizes, activation, units)
-        if loss == CROSS_ENTROPY:
-            total += _cross_entropy(logits, errors)
-        else:
-            total += _squared_error(logits, errors)
-        _backward(weights, sizes, activation, units, deltas, part)
+        total += _there_and_back(weights, sizes, activation, loss, inputs, targets, start, n, part)[
+            0
+        ]
         for k in range(out.size):
             out[k] += part[k] * share
     return total / (stop - first)

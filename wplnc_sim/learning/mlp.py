@@ -6,7 +6,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from wplnc_sim.arrays import Floats
+from wplnc_sim.arrays import Floats, Samples
+from wplnc_sim.jit import kernel
 from wplnc_sim.learning import backprop
 
 Activation = Literal["relu", "leaky_relu", "tanh", "sigmoid"]
@@ -60,6 +61,10 @@ class Mlp:
         arguments: Any = (*self.kernel_arguments(inputs, targets), 0, inputs.shape[1], slope)
         return backprop.gradient(*arguments), slope
 
+    def input_gradient(self, inputs: Floats, targets: Floats) -> Floats:
+        """Of each sample's own loss, (features, n)."""
+        return backprop.input_gradient(*self.kernel_arguments(inputs, targets))
+
     @property
     def training_operations(self) -> int:
         """For each sample: a multiply and an add a weight, once forwards and twice backwards."""
@@ -95,3 +100,17 @@ class Optimizer:
         )
         self._steps += -(-count // batch)
         return backprop.descend(*arguments)
+
+
+def planar(samples: Samples, scale: float) -> Floats:
+    """Complex samples as a network's inputs: a row of I and a row of Q."""
+    features = np.empty((2, len(samples)), np.float32)
+    _split_and_scale(samples, scale, features)
+    return features
+
+
+@kernel
+def _split_and_scale(samples: Samples, scale: float, features: Floats) -> None:
+    for i in range(samples.size):
+        features[0, i] = samples[i].real * np.float32(scale)
+        features[1, i] = samples[i].imag * np.float32(scale)

@@ -161,13 +161,18 @@ class ClusterTracker:
         self._unused = 0
 
     def _learn_points(self, heard: Array, sent: Array, gains: Array, floor: float) -> Array:
-        """Each sender's nominal points, moved only if the evidence pays for the parameters."""
+        """The nominal points, moved only where the evidence pays for the parameters.
+
+        First each sender's own; then one pair at a time, for a receiver that is not linear.
+        """
         points = self._alphabet.points.copy()
-        residuals = heard - (gains * points[:, sent]).sum(axis=0)
-        residuals -= residuals.mean()
-        variance = max(np.mean(np.abs(residuals) ** 2), floor)
-        for sender, size in enumerate(self._alphabet.shape):
-            symbols = self._alphabet.symbols[sender]
+        for sender, symbols in (
+            *enumerate(self._alphabet.symbols),
+            (0, np.arange(points.shape[1])),
+        ):
+            residuals = heard - (gains * points[:, sent]).sum(axis=0)
+            residuals -= residuals.mean()
+            variance, size = max(np.mean(np.abs(residuals) ** 2), floor), symbols.max() + 1
             force = np.zeros(size, complex)
             np.add.at(force, symbols[sent], residuals * gains[sender].conj())
             stiffness = np.bincount(symbols[sent], np.abs(gains[sender]) ** 2, size) + variance

@@ -42,7 +42,7 @@ class Node:
         """The nodes that this one hears, sorted by name."""
         self.rng = world.seeds.rng("node", name)
         self.symbol_rate = world.symbol_rate
-        self.frame_format = world.frame_format
+        self.frame_format = world.formats[name]
         self.schedule = world.schedule
         parts = [hop for _, hop in world.schedule.parts(name) if name in hop.senders]
         self._pilot_rows = {
@@ -165,9 +165,10 @@ class Node:
             specs = {None: relay.detector}
             specs.update(relay.compare.items())
         hnc = self.hnc_map(self.name) if len(senders) == 2 else None
-        alphabet = Alphabet([self.frame_format.constellation] * len(senders), hnc)
+        alphabet = Alphabet([self._world.formats[sender].constellation for sender in senders], hnc)
+        rate = relay.compute_rate if relay else None
         links = [self._radio.links[sender] for sender in senders]
-        return Receiver(self._world, self.name, senders, links, alphabet, specs, scored)
+        return Receiver(self._world, self.name, senders, links, alphabet, specs, scored, rate)
 
 
 def _whole(symbols: Any, least: int, most: float = math.inf) -> int:

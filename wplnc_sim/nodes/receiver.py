@@ -6,46 +6,19 @@ from functools import cache
 from typing import Any
 
 from wplnc_sim.arrays import Array, Symbols
-from wplnc_sim.detectors.base import Block, Detector, DetectorSetup, checked_log_probs
-from wplnc_sim.detectors.learned import LearnedDetector, Training
-from wplnc_sim.detectors.trainer import Trainer
+from wplnc_sim.detectors.base import Block, checked_log_probs
+from wplnc_sim.detectors.learned import Training
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.errors import RunError
 from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
+from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.records import maker
 from wplnc_sim.registry import Spec
-from wplnc_sim.seeds import Seeds
 
 _block = maker(Block)
-
-
-class Seat:
-    """One detector at a receiver. `name` is None for the active one."""
-
-    def __init__(self, name: str | None, spec: Any, alphabet: Alphabet, seeds: Seeds, csi: str):
-        self.name, self.spec = name, spec
-        self.detector: Detector = spec.build(DetectorSetup(alphabet, seeds.rng("detector")))
-        if not hasattr(self.detector, "alphabet"):
-            raise RunError(
-                f"{type(self.detector).__name__}.__init__ must call super().__init__(setup)"
-            )
-        self.trainer: Trainer | None = None
-        self.csi = None
-        if isinstance(self.detector, LearnedDetector):
-            setup = DetectorSetup(alphabet, seeds.rng("trainer"))
-            self.trainer = Trainer(self.detector, spec, setup)
-        else:
-            self.csi = spec.csi or csi
-        self.is_built_in: bool = spec.is_built_in
-        self.whose = f"the decisions of {type(self.detector).__name__}"
-        self.block: Block
-        """The frame that it was last shown."""
-        self.retrained = False
-        self.loss = math.nan
 
 
 class Receiver:
@@ -60,12 +33,14 @@ class Receiver:
         alphabet: Alphabet,
         specs: Mapping[str | None, Spec],
         scored: bool,
+        compute_rate: float | None,
     ) -> None:
         self.node, self.senders, self.alphabet = node, tuple(senders), alphabet
         self._world, self._format, self.scored = world, world.frame_format, scored
         # Every seat gets the same seed: a comparison then shows the settings, not the luck.
         seeds = world.seeds.child("receiver", node, *senders)
-        self.seats = [Seat(name, spec, alphabet, seeds, world.csi) for name, spec in specs.items()]
+        speed = (compute_rate or math.inf) / world.symbol_rate
+        self.seats = [Seat(*entry, alphabet, seeds, world.csi, speed) for entry in specs.items()]
         self._truth = TrueChannel(links)
         self._compares = len(self.seats) > 1
         self._rows = {sender: place for place, sender in enumerate(senders)}
@@ -96,13 +71,15 @@ class Receiver:
         return checked_log_probs(active.detector, active.block)
 
     def train(self, heard: Reception) -> None:
-        """Teaches the learned detectors from the training symbols."""
-        rows = known_symbols(self._format.constellation, len(heard.samples))
-        pairs = self.alphabet.pairs(list(rows[: len(self.senders)]))
+        """Teaches the detectors from the training symbols. That takes no time."""
+        rows = list(known_symbols(self._format.constellation, len(heard.samples)))
+        pattern = PilotPattern(self.alphabet, rows[: len(self.senders)])
         for seat in self.seats:
             if seat.trainer is not None:
-                training = seat.trainer.train(heard.samples, pairs, max(self._format.length, 16))
-                self._put_to_use(seat, training)
+                coherence = max(self._format.length, 16)
+                self._trace(seat, seat.trainer.train(heard.samples, pattern.pairs, coherence))
+            elif seat.csi == "training":
+                seat.trained_channel = pattern.estimate(heard.samples, heard.samples)
 
     def _active_on(self, heard: Reception) -> Seat:
         if heard is not self._shown:
@@ -126,28 +103,23 @@ class Receiver:
                 channel = self._truth.fixed or self._truth.over(heard.start, length, skip)
                 seat.block = _block((payload, pilots, self._pattern.pairs, channel))
             elif seat.trainer is None:
-                channel = self._pattern.estimate(pilots, payload)
+                channel = seat.trained_channel or self._pattern.estimate(pilots, payload)
                 seat.block = _block((payload, pilots, self._pattern.pairs, channel))
             else:
                 seat.block = Block(payload, pilots, self._pattern.pairs, None)
-                before = seat.trainer.retrainings
-                self._put_to_use(seat, seat.trainer.update(seat.block))
-                seat.retrained = seat.trainer.retrainings > before
+                self._trace(seat, seat.learn(self._world.env.now))
 
     def _new_pattern(self, *rows: int) -> PilotPattern:
         return PilotPattern(self.alphabet, [self._format.pilot_symbols[row] for row in rows])
 
-    def _put_to_use(self, seat: Seat, training: Training | None) -> None:
-        seat.loss = float(training.losses[-1]) if training and len(training.losses) else math.nan
-        if training is None:
-            return
-        assert isinstance(seat.detector, LearnedDetector)
-        seat.detector.activate()
-        if self._world.trace.sinks:
-            now = self._world.env.now
+    def _trace(self, seat: Seat, training: Training | None) -> None:
+        if training is not None and self._world.trace.sinks:
+            now, losses = self._world.env.now, training.losses
             details: dict[str, Any] = {"compared": seat.name, "operations": training.operations}
-            details["loss"] = seat.loss if math.isfinite(seat.loss) else None
-            self._world.trace.emit("train", self.node, now, now, **details)
+            details["loss"] = (
+                float(losses[-1]) if len(losses) and math.isfinite(losses[-1]) else None
+            )
+            self._world.trace.emit("train", self.node, now, max(now, seat.busy_until), **details)
 
     def _score(self, heard: Reception, decided: Symbols) -> None:
         world, hnc = self._world, self.alphabet.hnc

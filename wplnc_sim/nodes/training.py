@@ -15,7 +15,7 @@ def send_training(world: World, radio: Radio, senders: tuple[str, ...]) -> Steps
     constellation, row = world.frame_format.constellation, senders.index(radio.name)
     symbols = known_symbols(constellation, world.schedule.training_symbols)[row]
     yield world.env.timeout(world.schedule.training_starts[senders])
-    samples = constellation.points[symbols].astype(np.complex64)
+    samples = world.formats[radio.name].constellation.points[symbols].astype(np.complex64)
     yield radio.send(world.env.now, samples, Header(pilot_row=row, training=True))
 
 
@@ -24,7 +24,9 @@ def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | Non
     start = world.schedule.training_starts.get(receiver.senders)
     if start is not None and start >= world.env.now:
         return _hear(world, radio, receiver, start)
-    if start is not None and any(s.trainer and not s.spec.weights for s in receiver.seats):
+    if start is not None and any(
+        (s.trainer and not s.spec.weights) or s.csi == "training" for s in receiver.seats
+    ):
         raise RunError(
             "a learned detector missed the training symbols: call node.receiver before the "
             "behaviour's first yield"
@@ -35,4 +37,7 @@ def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | Non
 def _hear(world: World, radio: Radio, receiver: Receiver, start: int) -> Steps:
     yield world.env.timeout(start - world.env.now)
     # Whether or not anything here learns, so that adding a learner shifts no later noise.
-    receiver.train((yield radio.receive(start, world.schedule.training_symbols)))
+    radio.noise_deviation = world.training_noise(receiver.senders[0], radio.name)
+    heard = yield radio.receive(start, world.schedule.training_symbols)
+    radio.noise_deviation = 1
+    receiver.train(heard)

@@ -19,10 +19,14 @@ class World:
     symbol_rate: float
     csi: str
     frame_format: FrameFormat
+    formats: dict[str, FrameFormat]
+    """By node: the common format, with that node's own constellation."""
     schedule: Schedule
     scorer: Scorer
     default_map: HncMap
     relay_maps: dict[str, HncMap]
+    training_noise: Callable[[str, str], float]
+    """The noise's deviation while a sender's training symbols reach a receiver."""
     trace: Trace = field(default_factory=Trace)
     watchers: list[Callable[..., None]] = field(default_factory=list)
     """Each is called with the receiver, reception and true labels of every scored frame."""

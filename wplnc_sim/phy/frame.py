@@ -1,5 +1,6 @@
 """The layout of a frame on the air: pilots, then payload."""
 
+import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,7 +17,6 @@ _PAYLOAD_SYMBOLS_AT_ONCE = 2**15
 
 class FrameFormat:
     def __init__(self, constellation: Constellation, payload_bits: int, pilots: int) -> None:
-        self.constellation = constellation
         self.payload_bits = payload_bits
         self.pilots = pilots
         self.payload_symbols = -(-payload_bits // constellation.bits_per_symbol)
@@ -24,9 +24,19 @@ class FrameFormat:
         self.pilot_symbols = known_symbols(constellation, pilots)
         """(2, pilots): senders that transmit together use different rows."""
         self._padding_bits = self.payload_symbols * constellation.bits_per_symbol - payload_bits
+        self._shape, self._size = (self.payload_symbols,), constellation.size
+        self._use(constellation)
+
+    def _use(self, constellation: Constellation) -> None:
+        self.constellation = constellation
         self._points = constellation.points.astype(np.complex64)
         self._pilot_rows = list(self._points[self.pilot_symbols])
-        self._shape, self._size = (self.payload_symbols,), constellation.size
+
+    def with_points(self, constellation: Constellation) -> "FrameFormat":
+        """The same symbols and pilots, on other points of the same number."""
+        other = copy.copy(self)
+        other._use(constellation)
+        return other
 
     def random_payloads(self, rng: np.random.Generator) -> Iterator[Symbols]:
         frames = max(1, _PAYLOAD_SYMBOLS_AT_ONCE // self.payload_symbols)

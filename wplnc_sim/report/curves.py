@@ -71,7 +71,9 @@ def _measured(curve: Curve, rate: str) -> Iterator[tuple[str, list[Results]]]:
         yield name, [point["detectors"].get(path, {}) for point in curve.points]
 
 
-def _plot(axes: Any, places: list[Any], fields: list[Results], rate: str, **style: Any) -> bool:
+def plot_rates(
+    axes: Any, places: list[Any], fields: list[Results], rate: str, **style: Any
+) -> bool:
     """Returns whether it drew an upper bound."""
     values = np.array([each.get(rate) for each in fields], float)
     low, high = np.array([each.get(f"{rate}_ci") or (None, None) for each in fields], float).T
@@ -102,7 +104,7 @@ def curves_figure(curves: list[Curve], key: str | None) -> Figure:
                 }
                 label = ", ".join(filter(None, [curve.label, name])) or "simulated, 95% interval"
                 keys[plain(label)] = Line2D([], [], markersize=4, **style)
-                if _plot(axes, curve.places, fields, rate, **style):
+                if plot_rates(axes, curve.places, fields, rate, **style):
                     bound: dict[str, Any] = {"marker": "v", "markerfacecolor": "none", "ls": ""}
                     keys["no errors: 95% upper bound"] = Line2D([], [], color="k", **bound)
         log_scale(axes)

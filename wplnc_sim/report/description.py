@@ -69,7 +69,7 @@ def tables(scenario: Scenario) -> list[Table]:
 def catalogue() -> Iterator[str]:
     yield "TOPOLOGIES"
     for name, path in shipped_topologies().items():
-        yield f"  {name:<24}{parse(path.read_bytes())['name']}"
+        yield f"  {name:<26}{parse(path.read_bytes())['name']}"
     for group, parts in groupby(registered_parts(), lambda part: part.group):
         yield f"\n{group.upper()} TYPES"
         for part in parts:

@@ -42,11 +42,7 @@ def described_detector(detector: Results) -> str:
 def described_type(spec: Results) -> str:
     """Such as `rician (k_db 10, block slot)`."""
     (_, name), *parameters = spec.items()
-    given = [
-        f"{key} {value:g}" if isinstance(value, float) else f"{key} {value}"
-        for key, value in parameters
-        if value is not None
-    ]
+    given = [f"{key} {swept_value(value)}" for key, value in parameters if value not in (None, [])]
     return f"{name} ({', '.join(given)})" if given else str(name)
 
 
@@ -115,6 +111,11 @@ def _frame_table(flows: list[tuple[str, Results]]) -> Table:
 
 def notes(result: Results) -> list[str]:
     found = ["Goodput is in bits a symbol time."]
+    if operations := sum(relay["training_operations"] for relay in result["relays"].values()):
+        found.append(
+            f"Learning took {operations:.3g} operations in the active detectors, and known symbols "
+            f"{result['learning_airtime']['share']:.1%} of the airtime."
+        )
     if result["perfect_csi"]:
         found.append(f"Given the true channel: {', '.join(result['perfect_csi'])}.")
     rates = [(result["total"], "ber")]

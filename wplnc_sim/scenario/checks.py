@@ -9,12 +9,11 @@ from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.hnc import default_hnc
 from wplnc_sim.phy.pilots import known_symbols, separable
 from wplnc_sim.registry import Spec
 from wplnc_sim.scenario.model import Ends, Scenario
-from wplnc_sim.scenario.plan import plan, relays_of
+from wplnc_sim.scenario.plan import formats_of, plan, relays_of
 from wplnc_sim.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
@@ -58,6 +57,11 @@ def _check_roles(scenario: Scenario) -> None:
                 message = f"{quoted(source)} is a sink, which only receives; make it a source"
                 raise BadValueError(message, "flows", index)
             for end in (source, destination):
+                if (kind := scenario.nodes[end].type_name) in ("interferer", "monitor"):
+                    message = (
+                        f"{quoted(end)} is a bystander ({kind}); a flow joins sources and sinks"
+                    )
+                    raise BadValueError(message, "flows", index)
                 if isinstance(scenario.nodes[end], RelaySpec):
                     message = f"{quoted(end)} is a relay; a flow joins sources and sinks"
                     raise BadValueError(message, "flows", index)
@@ -76,13 +80,15 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
         )
         for name, relay in relays_of(scenario).items()
     }
-    learns = any(
-        isinstance(r.detector, LearnedSpec) and not r.detector.weights for r in relays.values()
-    )
+    learns = any(_needs_training(relay.detector) for relay in relays.values())
     links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
     scenario = scenario.model_copy(update={"nodes": scenario.nodes | relays, "links": links})
     filled: Scenario = _filled(scenario, training_symbols=DEFAULT_TRAINING_SYMBOLS * learns)
     return filled
+
+
+def _needs_training(spec: Spec) -> bool:
+    return not spec.weights if isinstance(spec, LearnedSpec) else dict(spec)["csi"] == "training"
 
 
 def _filled(params: Any, **defaults: Any) -> Any:
@@ -91,35 +97,33 @@ def _filled(params: Any, **defaults: Any) -> Any:
 
 
 def _check_receivers(scenario: Scenario) -> None:
-    _, _, frame_format, schedule = plan(scenario)
-    points, relays = frame_format.constellation, relays_of(scenario)
-    receivers = {(node, len(hop.senders)) for hop in schedule.hops for node in hop.receivers}
+    _, _, common, schedule = plan(scenario)
+    formats, relays = formats_of(scenario, common), relays_of(scenario)
+    cycle = known_symbols(common.constellation, common.constellation.size**2)
+    receivers = {(node, hop.senders) for hop in schedule.hops for node in hop.receivers}
     for node, senders in sorted(receivers):
-        fewest = _fewest_known_symbols(points, senders)
+        alphabet = Alphabet([formats[sender].constellation for sender in senders])
+        sent = alphabet.points[:, alphabet.pairs(list(cycle[: len(senders)]))]
+        fewest = next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
+        purpose = "tell its two senders apart" if len(senders) > 1 else "estimate its channel"
+        need = f"{quoted(node)} needs at least {fewest} to {purpose}"
         for path, spec in _detectors(node, relays.get(node)):
+            csi = getattr(spec, "csi", scenario.csi)
             if isinstance(spec, LearnedSpec):
                 _check_learner(scenario, spec, fewest, path)
                 if spec.weights is not None:
-                    _check_weights(spec, Alphabet([points] * senders), path)
-            elif getattr(spec, "csi", scenario.csi) == "pilots" and scenario.frame.pilots < fewest:
-                purpose = "tell its two senders apart" if senders > 1 else "estimate its channel"
-                raise BadValueError(
-                    f"{quoted(node)} needs at least {fewest} to {purpose}; raise frame.pilots "
-                    "or use csi: perfect",
-                    "frame",
-                    "pilots",
-                )
+                    _check_weights(spec, alphabet, path)
+            elif csi == "pilots" and scenario.frame.pilots < fewest:
+                advice = "raise frame.pilots or use csi: perfect"
+                raise BadValueError(f"{need}; {advice}", "frame", "pilots")
+            elif csi == "training" and (scenario.training_symbols or 0) < fewest:
+                raise BadValueError(f"{need}; set training_symbols", *path, "csi")
 
 
 def _detectors(node: str, relay: RelaySpec | None) -> Iterator[tuple[KeyPath, Spec | None]]:
     yield ("nodes", node, "detector"), relay.detector if relay else None
     for name, spec in relay.compare.items() if relay else ():
         yield ("nodes", node, "compare", name), spec
-
-
-def _fewest_known_symbols(points: Constellation, senders: int) -> int:
-    sent = points.points[known_symbols(points, points.size**2)[:senders]]
-    return next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
 
 
 def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath) -> None:

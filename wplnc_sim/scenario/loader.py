@@ -134,7 +134,7 @@ def _open(scenario: ScenarioLike) -> _Source:
 
 def _find(path: Path) -> Path:
     shipped = shipped_topologies()
-    name = str(path).removesuffix(".yaml")
+    name = path.as_posix().removesuffix(".yaml")
     try:
         # A results folder is often named after the topology that filled it.
         if name in shipped and not path.is_file():

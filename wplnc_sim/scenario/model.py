@@ -10,7 +10,6 @@ from pydantic import (
     AfterValidator,
     Field,
     PrivateAttr,
-    WithJsonSchema,
     field_validator,
     model_serializer,
     model_validator,
@@ -19,8 +18,8 @@ from pydantic import (
 from wplnc_sim.errors import BadValueError, InputError
 from wplnc_sim.nodes.specs import BehaviourSpec
 from wplnc_sim.params import Params, about, written
-from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.fading import FadingSpec
+from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.scalars import read_complex
 from wplnc_sim.scenario.ranges import check_point_count, swept_values
 
@@ -30,7 +29,6 @@ MAX_FLOWS = 1000
 MAX_PAYLOAD_BITS = 2**21
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Point = Annotated[complex, WithJsonSchema({"type": ["number", "string"]})]
 Decibels = Annotated[float, Field(ge=-300, le=300)]
 
 
@@ -139,8 +137,7 @@ class Scenario(Params):
     seed: Annotated[int, about("All randomness comes from it", ge=0, lt=2**128)] = 0
     scheme: Annotated[Literal["pnc"], about("How opposite flows share a relay")] = "pnc"
     modulation: Annotated[
-        Literal["bpsk", "qpsk", "8psk", "16qam"] | tuple[Point, ...],
-        about("A name, or a list of complex points in the order of their bits"),
+        Modulation, about("A name, complex points in the order of their bits, or {file: PATH}")
     ] = "bpsk"
     snr_db: Annotated[Decibels, about("Es/N0 of every link that gives none")] = 10
     symbol_rate: Annotated[float, about("Symbols a second", ge=1e-3, le=1e15)] = 1e6
@@ -150,6 +147,9 @@ class Scenario(Params):
     training_symbols: Annotated[
         int | None,
         about("Sent once at the start: 2048 if an active detector learns, else 0", ge=0, le=10**6),
+    ] = None
+    training_snr_db: Annotated[
+        Decibels | None, about("Es/N0 of the training symbols, by more or less noise")
     ] = None
     frame: Annotated[Frame, about("The frame format")] = written({})
     nodes: Annotated[dict[Name, BehaviourSpec], about("By name", max_length=MAX_NODES)]
@@ -169,12 +169,6 @@ class Scenario(Params):
 
     _source: Any = PrivateAttr(None)
     """What it was loaded from, before its defaults were filled in."""
-
-    @field_validator("modulation")
-    @classmethod
-    def _usable_points(cls, modulation: Any) -> Any:
-        constellation(modulation)
-        return modulation
 
     @field_validator("sweep")
     @classmethod

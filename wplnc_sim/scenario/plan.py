@@ -24,6 +24,18 @@ def relays_of(scenario: Scenario) -> dict[str, RelaySpec]:
     return {name: spec for name, spec in nodes if isinstance(spec, RelaySpec)}
 
 
+def formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameFormat]:
+    formats = dict.fromkeys(scenario.nodes, common)
+    for name, node in scenario.nodes.items():
+        if node.modulation is not None:
+            own, size = constellation(node.modulation), common.constellation.size
+            if own.size != size:
+                problem = f"has {own.size} points; it needs {size}, like the scenario's modulation"
+                raise BadValueError(problem, "nodes", name, "modulation")
+            formats[name] = common.with_points(own)
+    return formats
+
+
 def plan(scenario: Scenario) -> Plan:
     edges = [(*ends, k) for k, link in enumerate(scenario.links) for ends in link.directions]
     topology = Topology(scenario.nodes, relays_of(scenario), edges)

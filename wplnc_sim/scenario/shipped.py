@@ -8,4 +8,5 @@ def shipped_topologies() -> dict[str, Path]:
     # A wheel holds them inside the package, and a checkout beside it.
     folder = package / "topologies"
     folder = folder if folder.is_dir() else package.parent / "topologies"
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))}
+    paths = [*sorted(folder.glob("*.yaml")), *sorted(folder.glob("*/*.yaml"))]
+    return {path.relative_to(folder).with_suffix("").as_posix(): path for path in paths}

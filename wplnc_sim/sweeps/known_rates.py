@@ -16,6 +16,10 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
         relays
     ):
         return None
+    if any(
+        node[key] for node in nodes.values() for key in ("modulation", "transmitter", "receiver")
+    ):
+        return None
     gains = [link["gain"] for link in links]
     if not all(gain["magnitude"] for gain in gains):
         return None

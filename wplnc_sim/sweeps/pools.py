@@ -33,6 +33,24 @@ def usable_cores() -> int:
     return os.cpu_count() or 1
 
 
+class InlinePool:
+    """No workers: chunks run in this process, where a debugger can reach them."""
+
+    def capacity(self) -> int:
+        return 1
+
+    def submit(self, task: Task, index: int) -> "Future[Counts]":
+        future: Future[Counts] = Future()
+        try:
+            future.set_result(run_chunk(task, index))
+        except RunError as error:
+            future.set_exception(error)
+        return future
+
+    def close(self) -> None:
+        pass
+
+
 class LocalPool:
     """Each thread here keeps one worker process, and replaces it if it dies.
 

@@ -53,7 +53,7 @@ class SweepResult:
     def to_csv(self) -> str:
         rows, text = self.rows, io.StringIO()
         table = [rows[0], *(row.values() for row in rows)]
-        csv.writer(text).writerows(map(_cell, line) for line in table)
+        csv.writer(text).writerows(map(spreadsheet_cell, line) for line in table)
         return text.getvalue()
 
 
@@ -90,7 +90,7 @@ def _row(point: dict[str, Any]) -> dict[str, Any]:
     return row | {"runs": point["runs"], "stopped": point["stopped"]}
 
 
-def _cell(value: Any) -> Any:
+def spreadsheet_cell(value: Any) -> Any:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and value.startswith(("=", "+", "-", "@", "\t", "\r")):

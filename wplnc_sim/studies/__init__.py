@@ -1,0 +1,48 @@
+"""Experiments that ask how well learning does. Each gives figures and a table."""
+
+from os import PathLike
+from pathlib import Path
+
+from wplnc_sim.errors import BadValueError, InputError
+from wplnc_sim.report.summary import Table
+from wplnc_sim.scalars import read_choice
+
+# Each is a function of that name in the module given, which is imported only to run it.
+STUDIES = {
+    "optimum": "optimum",
+    "training_snr": "training",
+    "training_size": "training",
+    "drift": "drift",
+    "wrong_model": "wrong_model",
+    "recognition": "recognition",
+    "constellations": "constellations",
+}
+
+
+def study(
+    name: str,
+    out: str | PathLike[str],
+    *,
+    quick: bool = False,
+    workers: int | None = None,
+    overwrite: bool = False,
+) -> list[Table]:
+    """Runs a study, by name or number, and writes its report, figures and tables into `out`.
+
+    `quick` only shows that it runs: its numbers mean little.
+    """
+    from importlib import import_module
+
+    from wplnc_sim.report.style import house_style
+    from wplnc_sim.studies.workbench import Workbench
+
+    numbered = {str(index + 1): each for index, each in enumerate(STUDIES)}
+    try:
+        name = numbered.get(str(name)) or read_choice(name, STUDIES, "study")
+    except BadValueError as error:
+        raise InputError(str(error)) from None
+    perform = getattr(import_module(f"wplnc_sim.studies.{STUDIES[name]}"), name)
+    bench = Workbench(perform.__doc__, Path(out), quick, workers, overwrite)
+    with house_style():
+        perform(bench)
+    return bench.finish(f"wplnc study {name}{' --quick' * quick} --out DIR")

@@ -1,0 +1,205 @@
+"""Study 7: learned constellations against the standard ones."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.optimize import brentq
+
+from wplnc_sim import jobs, theory
+from wplnc_sim.arrays import Array
+from wplnc_sim.learning import autoencoder
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.constellation import Constellation, constellation
+from wplnc_sim.phy.decisions import Channel, most_probable_labels
+from wplnc_sim.phy.hnc import hnc_map
+from wplnc_sim.phy.impairments import Amplifier, ImpairmentSetup
+from wplnc_sim.phy.modulation import write_points
+from wplnc_sim.phy.processes import gaussian
+from wplnc_sim.report.style import COLOURS, MARKERS, line_style, log_scale, new_figure
+from wplnc_sim.report.summary import Table, number
+from wplnc_sim.seeds import Seeds
+from wplnc_sim.studies.workbench import Workbench
+
+_LINK_DB, _COMPRESSED_DB, _PAIR_DB, _BACKOFF_DB, _H = 16, 19, 10, 1, 1j
+_TARGET_RATE = 1e-3
+
+
+class _Case(NamedTuple):
+    title: str
+    snr_db: float
+    rate: Callable[[Array, float], float]
+    """The exact symbol error rate of points (senders, size), under the best decisions for them."""
+    entrants: dict[str, list[Array]]
+    """The standard ones, then the learned ones with a set of points for each seed."""
+
+
+def _exact(points: Array, snr_db: float, gains: Sequence[complex] = (1,)) -> float:
+    # Built directly, because compressed points no longer have unit energy.
+    senders = [Constellation(row, np.arange(len(row))[:, None]) for row in points]
+    alphabet = Alphabet(senders, hnc_map("xor", senders[0]) if senders[1:] else None)
+    channel = Channel(10 ** (snr_db / 20) * np.array(gains, complex)[:, None], 1.0)
+    decide = partial(most_probable_labels, alphabet=alphabet, channel=channel)
+    return theory.symbol_error_rate(decide, alphabet, list(channel.gains[:, 0]))
+
+
+def _cases(quick: bool) -> list[_Case]:
+    rngs = [Seeds(seed).rng("constellation") for seed in range(1 if quick else 3)]
+    effort: dict[str, Any] = {"steps": 20, "starts": 1} if quick else {}
+    qam, qpsk = constellation("16qam").points, constellation("qpsk").points
+    amplifier = Amplifier(ImpairmentSetup(1, rngs[0], power=1), _BACKOFF_DB)
+    compress = partial(amplifier.apply, start=0)
+
+    def sampled(rng: np.random.Generator) -> autoencoder.Learned:
+        def channel(sent: Array) -> Array:
+            return np.asarray(
+                10 ** (_COMPRESSED_DB / 20) * compress(sent) + gaussian(rng, len(sent))
+            )
+
+        return autoencoder.learn_sampled_link(16, channel, rng, **effort)
+
+    def for_each_seed(
+        learn: Callable[..., autoencoder.Learned], *arguments: Any, **more: Any
+    ) -> list[Array]:
+        return [learn(*arguments, rng=rng, **more).points for rng in rngs]
+
+    xor = hnc_map("xor", constellation("qpsk")).table
+    return [
+        _Case(
+            "One link, noise alone",
+            _LINK_DB,
+            _exact,
+            {
+                "16-QAM": [qam[None]],
+                "learned": for_each_seed(autoencoder.learn_link, 16, _LINK_DB, **effort),
+            },
+        ),
+        _Case(
+            f"One link, amplifier at {_BACKOFF_DB} dB back-off",
+            _COMPRESSED_DB,
+            lambda points, snr_db: _exact(compress(points), snr_db),
+            {
+                "16-QAM": [qam[None]],
+                "learned by sampling": for_each_seed(sampled),
+                "learned": for_each_seed(
+                    autoencoder.learn_link, 16, _COMPRESSED_DB, distort=compress, **effort
+                ),
+            },
+        ),
+        _Case(
+            "Two-way relay, h = j",
+            _PAIR_DB,
+            partial(_exact, gains=(1, _H)),
+            {
+                "QPSK": [np.array([qpsk, qpsk])],
+                "QPSK, pre-rotated": [np.array([qpsk, qpsk / _H])],
+                "learned": for_each_seed(autoencoder.learn_pair, xor, _H, _PAIR_DB, **effort),
+            },
+        ),
+    ]
+
+
+def constellations(bench: Workbench) -> None:
+    """Learned constellations against the standard ones."""
+    cases = _cases(bench.quick)
+    bench.figure(
+        "constellations", "Points and error rates", _figure(cases, 2 if bench.quick else 9)
+    )
+    rows = [
+        [
+            case.title,
+            name + f", seed {seed}" * ("learned" in name),
+            f"{case.snr_db}",
+            number(case.rate(points, case.snr_db)),
+            _needed_db(case, points),
+        ]
+        for case in cases
+        for name, entrant in case.entrants.items()
+        for seed, points in enumerate(entrant)
+    ]
+    headings = ["case", "points", "at Es/N0 (dB)", "SER", f"dB for a SER of {_TARGET_RATE:g}"]
+    bench.table(Table("Exact symbol error rates", headings, rows))
+    bench.table(_simulated(bench, cases))
+
+
+def _needed_db(case: _Case, points: Array) -> str:
+    def excess(snr_db: float) -> float:
+        return float(np.log(case.rate(points, snr_db) / _TARGET_RATE + 1e-9))
+
+    return "over 30" if excess(30) > 0 else f"{brentq(excess, 0, 30, xtol=0.003):.2f}"
+
+
+def _simulated(bench: Workbench, cases: list[_Case]) -> Table:
+    """Saves the first seed's points, and runs scenarios that load them."""
+
+    def saved(name: str, case: _Case, sender: int = 0) -> dict[str, Any]:
+        points = case.entrants["learned"][0][sender]
+        if case is not pair:
+            points = autoencoder.with_gray_like_labels(points, case.snr_db)
+        write_points(
+            bench.folder / name, list(points), f"Learned for: {case.title}, {case.snr_db} dB"
+        )
+        return {"file": bench.folder / name}
+
+    link, compressed, pair = cases
+    amplified = {"nodes.Tx.transmitter": {"type": "amplifier", "backoff_db": _BACKOFF_DB}}
+    relayed = {"modulation": "qpsk", "links.1.gain": _H}
+    ends = {
+        f"nodes.N_{end}.modulation": saved(f"pair_{end}.txt", pair, k) for k, end in enumerate("AB")
+    }
+    runs: list[tuple[_Case, str, dict[str, Any], dict[str, Any]]] = [
+        (link, "direct_link", {"modulation": "16qam"}, {"modulation": saved("noise.txt", link)}),
+        (
+            compressed,
+            "direct_link",
+            {"modulation": "16qam", "csi": "pilots", **amplified},
+            {"modulation": saved("amplifier.txt", compressed)},
+        ),
+        (pair, "reference_relay", relayed, ends),
+    ]
+    rows = []
+    for case, topology, standard, learned in runs:
+        common = {"snr_db": case.snr_db, "stop.frames": 3 if bench.quick else 2000, **standard}
+        results = (jobs.run(topology, common | changes) for changes in ({}, learned))
+        rows.append([case.title, *(number(result["total.ber"]) for result in results)])
+    title = "Simulated bit error rates, end to end, with receivers that assume the nominal points"
+    return Table(title, ["case", "standard", "learned"], rows)
+
+
+def _figure(cases: list[_Case], snr_count: int) -> Figure:
+    figure = new_figure(9.5, 6)
+    for (plane, curves), case in zip(figure.subplots(2, len(cases)).T, cases, strict=True):
+        if len(learned := case.entrants["learned"][0]) == 1:
+            standard = case.entrants["16-QAM"][0][0]
+            plane.plot(standard.real, standard.imag, "+", color="0.6", label="16-QAM")
+        for index, points in enumerate(learned):
+            label = f"learned, N_{'AB'[index]}" if len(learned) > 1 else "learned"
+            plane.plot(
+                points.real,
+                points.imag,
+                MARKERS[index],
+                color=COLOURS[index],
+                mfc="none",
+                label=label,
+            )
+        plane.set(
+            title=case.title,
+            xlabel="I",
+            ylabel="Q",
+            aspect="equal",
+            xlim=(-1.7, 1.7),
+            ylim=(-1.7, 2),
+        )
+        plane.legend(ncols=2, fontsize=7, loc="upper center")
+        snrs = case.snr_db + np.linspace(-4, 4, snr_count)
+        for index, (name, entrant) in enumerate(reversed(case.entrants.items())):
+            curves.plot(
+                snrs, [case.rate(entrant[0], snr) for snr in snrs], label=name, **line_style(index)
+            )
+        log_scale(curves)
+        curves.set(xlabel="Es/N0 (dB)", ylabel="Symbol error rate")
+        curves.legend(fontsize=7)
+        curves.grid(True)
+    return figure

@@ -1,0 +1,143 @@
+"""Study 1: how close a network that is trained once comes to the optimum, by exact integration."""
+
+import cmath
+import math
+from itertools import product
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from wplnc_sim import theory
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.recorder import Recorder
+from wplnc_sim.experiment.recording import Snapshot
+from wplnc_sim.report.regions import draw_regions, palette
+from wplnc_sim.report.style import COLOURS, log_scale, new_figure
+from wplnc_sim.report.summary import Table, number
+from wplnc_sim.scenario import load
+from wplnc_sim.studies.workbench import Workbench, run_watched
+
+_PHASES = {"bpsk": range(0, 181, 45), "qpsk": range(0, 181, 30)}
+_MAGNITUDES = (1, 0.7)
+_SNRS_DB = range(0, 21, 2)
+_REGIONS_AT_DB = {"bpsk": 4, "qpsk": 10}
+_LOWEST_RATE_JUDGED, _LOWEST_RATE_TRAINED = 1e-3, 1e-6
+_DETECTORS = ("neural", "map", "min_distance")
+
+
+class _Cell(NamedTuple):
+    modulation: str
+    magnitude: float
+    phase: int
+    snr_db: int
+
+    @property
+    def h(self) -> complex:
+        return cmath.rect(self.magnitude, math.radians(self.phase))
+
+    def network(self, seed: int) -> Network:
+        settings = {
+            "modulation": self.modulation,
+            "snr_db": self.snr_db,
+            "links.1.gain": {"magnitude": self.magnitude, "phase_deg": self.phase},
+            "nodes.R.detector": {"type": "neural", "retrain": "never"},
+            "nodes.R.compare": {name: name for name in _DETECTORS[1:]},
+            "stop.frames": 1,
+        }
+        return Network(load("reference_relay", settings, seed))
+
+    def exact(self, detector: Any) -> float:
+        return theory.two_way_relay(self.modulation, self.snr_db, self.h, detector).relay_ser
+
+    def learned(self, seed: int) -> float:
+        seat = run_watched(self.network(seed)).seats[0]
+        return self.exact(lambda y: seat.detector.detect(seat.block._replace(samples=y)))
+
+    def snapshot(self) -> Snapshot:
+        recorder = Recorder(network := self.network(0), film=False)
+        run_watched(network)
+        return recorder.finish().snapshots[0]
+
+
+class _Rates(NamedTuple):
+    map: float
+    min_distance: float
+    neural: list[float]
+
+
+def optimum(bench: Workbench) -> None:
+    """A network trained on 2048 symbols, beside both references."""
+    seeds, snrs = (range(1), [4]) if bench.quick else (range(3), list(_SNRS_DB))
+    phases = {name: list(each)[: 1 if bench.quick else None] for name, each in _PHASES.items()}
+    rates = {}
+    for modulation in phases:
+        for cell in map(_Cell._make, product([modulation], _MAGNITUDES, phases[modulation], snrs)):
+            if (best := cell.exact("map")) >= _LOWEST_RATE_TRAINED:
+                rates[cell] = _Rates(
+                    best, cell.exact("min_distance"), [cell.learned(s) for s in seeds]
+                )
+    bench.figure("optimum", "Error rates", _rates_figure(rates))
+    bench.table(_ratio_table(rates))
+    for modulation, snr_db in _REGIONS_AT_DB.items():
+        cells = [[_Cell(modulation, m, p, snr_db) for p in phases[modulation]] for m in _MAGNITUDES]
+        heading = f"Decision regions, {modulation.upper()} at {snr_db} dB"
+        bench.figure(f"regions_{modulation}", heading, _regions_figure(cells))
+    rows = [
+        [*map(str, cell), *map(number, (each.map, each.min_distance, float(np.mean(each.neural))))]
+        for cell, each in rates.items()
+    ]
+    bench.table(Table("Relay symbol error rates", [*_Cell._fields, *_Rates._fields], rows))
+
+
+def _ratio_table(rates: dict[_Cell, _Rates]) -> Table:
+    groups: dict[str, list[float]] = {"all": []}
+    for cell, each in rates.items():
+        if each.map >= _LOWEST_RATE_JUDGED:
+            for name in ("all", f"{cell.modulation.upper()}, |h| = {cell.magnitude}"):
+                groups.setdefault(name, []).extend(rate / each.map for rate in each.neural)
+    rows = [
+        [name, str(len(x)), f"{np.median(x):.3f}", f"{max(x):.3f}"] for name, x in groups.items()
+    ]
+    title = "Errors of neural over those of map, where map errs at 1e-3 or more"
+    return Table(title, ["cells", "trainings", "median", "worst"], rows)
+
+
+def _rates_figure(rates: dict[_Cell, _Rates]) -> Figure:
+    figure = new_figure(8.5, 6.4)
+    for axes, case in zip(figure.subplots(2, 2).flat, product(_PHASES, _MAGNITUDES), strict=True):
+        for colour, phase in zip(COLOURS, _PHASES[case[0]], strict=False):
+            line = {cell.snr_db: each for cell, each in rates.items() if cell[:3] == (*case, phase)}
+            best, nearest, learned = ([each[k] for each in line.values()] for k in range(3))
+            axes.plot(list(line), best, color=colour, label=f"{phase}°")
+            axes.plot(list(line), nearest, ":", color=colour)
+            axes.plot(
+                list(line), [np.mean(x) for x in learned], "o", color=colour, mfc="none", ms=4
+            )
+        log_scale(axes)
+        axes.set(title=f"{case[0].upper()}, |h| = {case[1]}", xlabel="Es/N0 (dB)")
+        axes.set_ylabel("Relay symbol error rate")
+        axes.legend(title="phase of h", ncols=2, fontsize=7, title_fontsize=7, loc="lower left")
+        axes.grid(True)
+    styles: list[dict[str, Any]] = [{"marker": "o", "mfc": "none", "ls": ""}, {}, {"ls": ":"}]
+    keys = [Line2D([], [], color="k", **style) for style in styles]
+    figure.legend(keys, _DETECTORS, loc="outside lower center", ncols=3)
+    return figure
+
+
+def _regions_figure(cells: list[list[_Cell]]) -> Figure:
+    figure = new_figure(1.25 * len(cells[0]) + 1, 8)
+    grid = figure.subplots(len(cells) * len(_DETECTORS), len(cells[0]), squeeze=False)
+    for (block, row), column in product(enumerate(cells), range(len(cells[0]))):
+        snapshot = row[column].snapshot()
+        snapshot = snapshot._replace(samples=snapshot.samples[:150], labels=snapshot.labels[:150])
+        for place, name in enumerate(_DETECTORS):
+            axes = grid[block * len(_DETECTORS) + place, column]
+            draw_regions(axes, snapshot, place, palette([snapshot]))
+            axes.set(
+                xticks=[], yticks=[], ylabel="" if column else f"|h| = {row[0].magnitude}\n{name}"
+            )
+        grid[0, column].set_title(f"{row[column].phase}°")
+    figure.supxlabel("I, with Q upwards", fontsize=9)
+    return figure

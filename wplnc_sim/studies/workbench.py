@@ -1,0 +1,131 @@
+"""What every study needs: sweeps, direct runs, figures and tables."""
+
+import csv
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from wplnc_sim import jobs
+from wplnc_sim.experiment import driver, storage
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.nodes.receiver import Receiver
+from wplnc_sim.report.curves import plot_rates
+from wplnc_sim.report.page import Page
+from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure
+from wplnc_sim.report.summary import Results, Table, number, swept_value
+from wplnc_sim.scenario import load
+from wplnc_sim.sweeps.table import spreadsheet_cell
+
+Line = list[tuple[float, Results]]
+"""A detector's fields at each place along the x axis."""
+Panels = dict[str, dict[str, Line]]
+
+
+class Workbench:
+    def __init__(
+        self, title: str, folder: Path, quick: bool, workers: int | None, overwrite: bool
+    ) -> None:
+        storage.make_folder(folder)
+        for name in ("report.html", "table.csv"):
+            if (folder / name).exists() and not overwrite:
+                raise storage.already_holds(folder, name)
+        self.folder, self.quick, self._overwrite = folder, quick, overwrite
+        self._workers = 0 if quick and workers is None else workers
+        self._page = Page(title.rstrip("."), folder)
+        if quick:
+            self._page.alert("Quick mode: too few samples to conclude anything.")
+        self._tables: list[Table] = []
+
+    def sweep(self, name: str) -> list[Results]:
+        """The points of a shipped sweep file. In quick mode, a few frames at a few of them."""
+        scenario = load(f"studies/{name}")
+        if self.quick:
+            fewer = {key: values[:2] for key, values in scenario.sweep.items()}
+            settings: dict[str, Any] = {"sweep": fewer, "until": None, "stop.frames": 3}
+            relay = scenario.to_dict()["nodes"]["R"]
+            for path, spec in {"detector": relay["detector"], **_compared(relay)}.items():
+                settings |= {f"nodes.R.{path}.epochs": 3} if "epochs" in spec else {}
+            scenario = load(scenario, settings)
+        options: dict[str, Any] = {"workers": self._workers, "overwrite": self._overwrite}
+        result = jobs.sweep(scenario, self.folder / name, report=False, **options)
+        return list(result.data["points"])
+
+    def figure(self, stem: str, heading: str, figure: Figure) -> None:
+        self._page.figure(stem, heading, figure)
+
+    def table(self, table: Table) -> None:
+        self._tables.append(table)
+        self._page.table(table)
+
+    def panel_table(self, title: str, x_heading: str, panels: Panels) -> None:
+        names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
+        rows = []
+        for panel, lines in panels.items():
+            rates = {(name, x): f["ser"] for name, line in lines.items() for x, f in line}
+            for x in dict.fromkeys(x for _, x in rates):
+                rows.append([panel, swept_value(x), *(number(rates.get((n, x))) for n in names)])
+        self.table(Table(title, ["case", x_heading, *names], rows))
+
+    def finish(self, command: str) -> list[Table]:
+        for index, table in enumerate(self._tables):
+            path = self.folder / f"table{f'_{index + 1}' if index else ''}.csv"
+            with path.open("w", newline="", encoding="utf-8") as file:
+                rows = [table.headings, *table.rows]
+                csv.writer(file).writerows(map(spreadsheet_cell, row) for row in rows)
+        self._page.heading("To run it again")
+        self._page.code(command)
+        self._page.save("report.html")
+        return self._tables
+
+
+def _compared(relay: Results) -> dict[str, Any]:
+    return {f"compare.{name}": spec for name, spec in relay["compare"].items()}
+
+
+def run_watched(network: Network, watch: Callable[[Receiver], None] = lambda _: None) -> Receiver:
+    """Runs a two-way relay, showing `watch` its receiver after each frame, and returns that."""
+    network.world.watchers.append(lambda receiver, *_: watch(receiver))
+    for _ in driver.exchanges(network):
+        pass
+    return next(receiver for receiver in network.receivers if receiver.scored)
+
+
+def panels_of(
+    points: list[Results], x_key: str, title: Callable[[Results], str], active: str = "neural"
+) -> Panels:
+    """A line for each of the relay's detectors, in a panel for each `title` of a point's values."""
+    panels: Panels = {}
+    for point in points:
+        lines = panels.setdefault(title(point["values"]), {})
+        for path, fields in point["detectors"].items():
+            name = path.partition(".compare.")[2].replace("_", " ") or active
+            lines.setdefault(name, []).append((point["values"][x_key], fields))
+    return panels
+
+
+def panel_figure(panels: Panels, x_labels: Mapping[str, str] | str, log_x: bool = False) -> Figure:
+    columns = min(len(panels), 4)
+    rows = -(-len(panels) // columns)
+    figure = new_figure(max(2.7 * columns + 0.4, 5), 2.6 * rows + 0.7)
+    names = list(dict.fromkeys(name for lines in panels.values() for name in lines))
+    handles: dict[str, Any] = {}
+    for index, (title, lines) in enumerate(panels.items()):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        for name, line in lines.items():
+            k = names.index(name)
+            style = {"color": COLOURS[k % 7], "marker": MARKERS[k % 8], "linestyle": DASHES[k % 4]}
+            if name == "optimum":
+                style = {"color": "0.6", "marker": "", "linestyle": "-"}
+            plot_rates(axes, [x for x, _ in line], [fields for _, fields in line], "ser", **style)
+            handles[name] = axes.containers[-1]
+        log_scale(axes)
+        axes.set_xscale("log" if log_x else "linear")
+        axes.set(title=title, xlabel=x_labels if isinstance(x_labels, str) else x_labels[title])
+        axes.set_ylabel("" if index % columns else "Relay symbol error rate")
+        axes.grid(True)
+    figure.legend(
+        handles.values(), list(handles), loc="outside lower center", ncols=2 * columns + 1
+    )
+    return figure

@@ -1,0 +1,31 @@
+"""Study 5: learned against model-based detectors where the model is wrong."""
+
+from wplnc_sim.report.summary import Results
+from wplnc_sim.studies.workbench import Workbench, panel_figure, panels_of
+
+
+def _impairment(values: Results) -> str:
+    given = values["nodes.R.receiver"]
+    if not isinstance(given, dict):
+        return "no impairment"
+    (_, name), *settings = given.items()
+    return f"{name} " + ", ".join(value for _, value in settings)
+
+
+def _channel(values: Results) -> str:
+    return "drifting at 2 Hz" if isinstance(values["links.1.fading"], dict) else "fixed channel"
+
+
+def wrong_model(bench: Workbench) -> None:
+    """Learned against model-based detectors where the model is wrong."""
+    panels = panels_of(bench.sweep("impairments"), "snr_db", _impairment)
+    panels |= panels_of(
+        bench.sweep("compressed_qam"), "snr_db", lambda _: "16-QAM, sources' amplifiers"
+    )
+    bench.figure("impairments", "Impairments", panel_figure(panels, "Es/N0 (dB)"))
+    bench.panel_table("Relay symbol error rate under impairments", "Es/N0 (dB)", panels)
+
+    panels = panels_of(bench.sweep("interference"), "links.2.gain.phase_deg", _channel)
+    figure = panel_figure(panels, "Phase of the interferer (degrees)")
+    bench.figure("interference", "An interferer", figure)
+    bench.panel_table("Relay symbol error rate under interference", "phase (degrees)", panels)
