@@ -15,3 +15,9 @@ def _forget_registered_types():
     for name, kind in KINDS.items():
         kind.types.clear()
         kind.types.update(before[name])
+
+
+@pytest.fixture
+def unsaved_figures(monkeypatch):
+    """Figures are built but not rendered, which would take most of a test's time."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda *_, **__: None)

@@ -60,6 +60,7 @@ def test_bad_input_gets_one_line_and_status_2(capsys, arguments, message):
     assert message in err
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_ctrl_c_keeps_what_was_counted(tmp_path):
     def interrupt(share):
         if share >= 0.3:

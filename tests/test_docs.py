@@ -29,6 +29,7 @@ def run_command(line, capsys):
     assert status == (1 if "# exits 1" in line else 0), f"{line}\n{out}\n{err}"
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 @pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
 def test_examples_run(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)

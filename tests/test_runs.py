@@ -26,6 +26,7 @@ def test_the_order_of_nodes_and_links_changes_nothing():
     assert counts(wplnc_sim.run(turned)) == counts(wplnc_sim.run(DRIFTING))
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 @pytest.mark.parametrize("active", ["neural", "map"])
 def test_comparing_and_recording_change_no_count(active, tmp_path):
     scenario = wplnc_sim.load(DRIFTING, {"nodes.R.detector": active})

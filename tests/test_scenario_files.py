@@ -108,7 +108,7 @@ def test_names_stay_as_typed(load, name):
     assert result["scenario"]["nodes"][name]["detector"]["type"] == "min_distance"
 
 
-@pytest.mark.parametrize("path", shipped_topologies().values(), ids=shipped_topologies())
+@pytest.mark.parametrize("path", shipped_topologies().values(), ids=list(shipped_topologies()))
 def test_shipped_files_however_they_are_saved(load, path):
     text, clean = path.read_text(encoding="utf-8"), wplnc_sim.load(path)
     windows = text.replace("\n", "\r\n")

@@ -3,8 +3,8 @@ name: 16-QAM through compressed amplifiers
 modulation: 16qam
 
 nodes:
-  N_A: {behaviour: source, transmitter: {type: amplifier, backoff_db: 5}}
-  N_B: {behaviour: source, transmitter: {type: amplifier, backoff_db: 5}}
+  N_A: {behaviour: source, transmitter: {type: amplifier, backoff_db: 2}}
+  N_B: {behaviour: source, transmitter: {type: amplifier, backoff_db: 2}}
   R:
     behaviour: relay
     detector: {type: neural}

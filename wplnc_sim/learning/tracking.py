@@ -146,7 +146,7 @@ class ClusterTracker:
         heard, sent = np.concatenate(samples), np.concatenate(pairs)
         spread = np.repeat(gains, [len(piece) for piece in samples], axis=0).T
         power = float(np.mean(np.abs(heard.astype(complex)) ** 2))
-        floor = NOISE_FLOOR * power or NOISE_FLOOR
+        floor = max(NOISE_FLOOR * power or NOISE_FLOOR, _grain(heard) ** 2 / 3)
         self._points = self._learn_points(heard, sent, spread, floor)
         self._estimated_pairs = self._clusters = None
         residuals = heard - (spread * self._points[:, sent]).sum(axis=0)
@@ -179,6 +179,12 @@ class ClusterTracker:
             if np.sum(np.abs(force) ** 2 / stiffness) > variance * size * np.log(len(heard)):
                 points[sender] += (force / stiffness)[symbols]
         return points
+
+
+def _grain(samples: Array) -> float:
+    """A coarse converter's step. Components narrower than it would lock onto single levels."""
+    levels = np.unique(samples.real).astype(float)
+    return float(np.diff(levels).min()) if 1 < len(levels) < len(samples) / 8 else 0.0
 
 
 @kernel
