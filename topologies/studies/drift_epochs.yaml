@@ -1,4 +1,4 @@
-# Study 4: every retraining policy against the epochs that each retraining gets.
+# Study 4: every policy that retrains against the epochs that each retraining gets.
 name: Retraining against epochs
 snr_db: 7
 
@@ -27,7 +27,6 @@ sweep:
     - {type: neural, retrain: on_drift}
     - {type: neural, retrain: warm}
     - {type: neural, retrain: scratch}
-    - {type: neural, retrain: never}
     - {type: neural, layers: [8], activation: sigmoid, loss: squared_error,
        optimizer: sgd, batch_size: 8, train_on: known, retrain: warm}
 until: {max_frames: 900}      # three seeds
