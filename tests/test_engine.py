@@ -5,7 +5,7 @@ import pytest
 import simpy
 
 from wplnc_sim.engine.link import Link
-from wplnc_sim.engine.radio import Radio
+from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.engine.signals import Header
 from wplnc_sim.engine.trace import Trace
 
@@ -17,7 +17,8 @@ class Air:
 
     def __init__(self):
         self.env = simpy.Environment()
-        self.radios = {n: Radio(self.env, n, np.random.default_rng(0), Trace()) for n in "ABCR"}
+        medium = Medium(self.env, Trace())
+        self.radios = {n: Radio(medium, n, np.random.default_rng(0)) for n in "ABCR"}
         for name, gain in zip("ABC", (1, 10, 100), strict=True):
             self.radios["R"].hear(self.radios[name], Link(gain * LOUD))
         self.heard = []
@@ -84,7 +85,7 @@ def test_a_listen_that_times_out_loses_no_frame(timeout):
         assert [(each.start, levels(each)) for each in heard] == [(6, [11] * 4 + [10]), (11, [100])]
 
 
-def test_a_radio_that_never_listens_keeps_no_history():
+def test_what_no_reception_can_need_is_forgotten():
     air = Air()
     air.run([("send", "A", 5 * k, 5) for k in range(500)])
-    assert len(air.radios["R"]._on_air) <= 2
+    assert len(air.radios["A"]._sent) <= 2

@@ -146,7 +146,9 @@ def test_policies_retrain_when_they_say_and_beat_never():
 
 def test_on_drift_seldom_retrains_on_a_fixed_channel():
     detector = {"type": "neural", "retrain": "on_drift"}
-    assert wplnc_sim.run(two_way(detector, snr_db=5))["relays.R.retrainings"] < 5
+    assert wplnc_sim.run(two_way(detector, snr_db=5, gain=1j))["relays.R.retrainings"] == 0
+    # At equal gains two clusters coincide, and only the pilots can tell where each one is.
+    assert wplnc_sim.run(two_way(detector, snr_db=5))["relays.R.retrainings"] < 15
 
 
 def test_the_textbook_network_learns_from_known_symbols_alone():
@@ -187,7 +189,7 @@ def test_a_learned_detector_cannot_reach_the_truth():
     receiver = next(each for each in network.receivers if each.node == "R")
     neural, optimum, mixture = receiver.seats
     scorer = network.world.scorer
-    secrets = {id(each) for state in scorer._flows.values() for each in state.payloads.values()}
+    secrets = {id(each) for state in scorer.flows.values() for each in state.sent.values()}
     secrets |= {id(symbols) for sent in scorer.on_air.values() for _, symbols in sent}
 
     def truths(*roots):

@@ -49,7 +49,7 @@ def test_airtime_and_latency_are_accounted():
     assert result["total.goodput"] == pytest.approx(100 * 1024 / symbols)
     assert result["duration_s"] == pytest.approx(symbols / 1e6)
     assert result["flows.0.latency_s"] == pytest.approx(
-        dict.fromkeys(["mean", "p50", "p95"], 2112e-6)
+        dict.fromkeys(["mean", "p50", "p95", "p99", "max"], 2112e-6)
     )
     assert [(flow["from"], flow["to"]) for flow in result["flows"]] == [("A", "B"), ("B", "A")]
 

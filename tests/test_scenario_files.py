@@ -12,6 +12,7 @@ from support import ROOT, two_way, wplnc
 
 import wplnc_sim
 from wplnc_sim import InputError
+from wplnc_sim.scenario.loader import vary
 from wplnc_sim.scenario.shipped import shipped_topologies
 
 BASE = """\
@@ -108,6 +109,13 @@ def test_names_stay_as_typed(load, name):
     assert result["scenario"]["nodes"][name]["detector"]["type"] == "min_distance"
 
 
+def last_point(scenario):
+    """Swept values stay as they were typed until they are used."""
+    return vary(scenario, {key: values[-1] for key, values in scenario.sweep.items()})[
+        0
+    ], scenario.expect
+
+
 @pytest.mark.parametrize("path", shipped_topologies().values(), ids=list(shipped_topologies()))
 def test_shipped_files_however_they_are_saved(load, path):
     text, clean = path.read_text(encoding="utf-8"), wplnc_sim.load(path)
@@ -123,7 +131,7 @@ def test_shipped_files_however_they_are_saved(load, path):
         text.replace("\n", "  \n").replace(": ", ":   "),
         json.dumps(clean.to_dict(), indent="\t"),
     ):
-        assert load(saved) == clean
+        assert last_point(load(saved)) == last_point(clean)
 
 
 @pytest.mark.parametrize(
@@ -168,7 +176,7 @@ def test_shipped_files_however_they_are_saved(load, path):
         (BASE.replace("[A, B]", "[A, B"), "not valid YAML"),
         ("# nothing\n", "the file is empty"),
         ("- a list", "expected keys such as"),
-        ("nodes: {}", "links: this key is missing"),
+        ("nodes: {}", "flows: this key is missing"),
         ((BASE + "name: Relé").encode("cp1252"), "save it as UTF-8"),
         (BASE + "---\nseed: 1", ":11: a second '---' document"),
         (BASE + "name: !!python/object/apply:os.getcwd []", ":10: the tag .* is not allowed"),

@@ -1,6 +1,7 @@
 """The public names. All are reached as `wplnc_sim.NAME`."""
 
 from wplnc_sim import theory
+from wplnc_sim.arrivals import TrafficSetup, traffic
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, Status, retraining_policy
@@ -13,6 +14,7 @@ from wplnc_sim.jobs import Interrupted, draw, run, sweep
 from wplnc_sim.learning.autoencoder import learn_link, learn_pair, learn_sampled_link
 from wplnc_sim.learning.recognition import Conditions, Recogniser
 from wplnc_sim.nodes.node import Node
+from wplnc_sim.nodes.scheduled import follow_schedule
 from wplnc_sim.nodes.specs import behaviour
 from wplnc_sim.params import about
 from wplnc_sim.phy.fading import Fading, FadingSetup, fading
@@ -50,12 +52,14 @@ __all__ = [
     "Scenario",
     "Status",
     "SweepResult",
+    "TrafficSetup",
     "Training",
     "about",
     "behaviour",
     "detector",
     "draw",
     "fading",
+    "follow_schedule",
     "impairment",
     "json_schema",
     "learn_link",
@@ -70,4 +74,5 @@ __all__ = [
     "study",
     "sweep",
     "theory",
+    "traffic",
 ]

@@ -112,7 +112,7 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
             for index, (item, kind) in enumerate(zip(value, arguments, strict=True))
         ]
     if origin is dict and arguments:
-        if _is_text(value, _NOTHING):
+        if value is None or _is_text(value, _NOTHING):
             return {}
         if not isinstance(value, Mapping):
             raise BadValueError(f"expected 'name: value' entries, not {_described(value)}")

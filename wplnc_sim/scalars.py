@@ -3,7 +3,7 @@
 import cmath
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
 from wplnc_sim.errors import BadValueError, quoted, suggestion
@@ -13,8 +13,10 @@ _UNSIGNED = rf"(?:{_DIGITS}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{{1,3}})?"
 _NUMBER = re.compile(rf"(?P<number>[+-]?{_UNSIGNED})\s*(?P<unit>[^\d\s.,_].*)?")
 _HERTZ = {"Hz": 1, "kHz": 10**3, "MHz": 10**6}
 # A key's ending says which units its value may carry.
-_UNITS = {
+_UNITS: dict[str, Mapping[str, int | Decimal]] = {
     "db": {"dB": 1},
+    "dbm": {"dBm": 1},
+    "s": {"s": 1, "ms": Decimal("0.001"), "us": Decimal("0.000001"), "min": 60},
     "deg": {"deg": 1, "degrees": 1, "°": 1},
     "hz": _HERTZ,
     "symbol_rate": _HERTZ,

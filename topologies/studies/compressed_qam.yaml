@@ -21,5 +21,5 @@ flows:
 
 stop: {frames: 100}
 sweep:
-  snr_db: [18, 21, 24]
+  snr_db: [17, 19, 21]
 until: {max_frames: 400}      # two seeds

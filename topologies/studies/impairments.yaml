@@ -21,7 +21,7 @@ flows:
 
 stop: {frames: 200}
 sweep:
-  snr_db: [8, 10, 12, 14]
+  snr_db: [8, 9.5, 11, 12.5]
   nodes.R.receiver:
     - none
     - {type: iq_imbalance, gain_db: 1, phase_deg: 8}

@@ -177,7 +177,9 @@ def sweep(
 
 @app.command()
 def study(
-    name: Annotated[str, typer.Argument(help=f"1 to 7, or one of: {', '.join(studies.STUDIES)}.")],
+    name: Annotated[
+        str, typer.Argument(help=f"A number from 1, or one of: {', '.join(studies.STUDIES)}.")
+    ],
     out: Annotated[Path, typer.Option(metavar="DIR", help="Save figures and tables here.")],
     quick: Annotated[bool, typer.Option("--quick", help="Only show that it runs.")] = False,
     workers: Workers = None,
@@ -185,7 +187,7 @@ def study(
         bool, typer.Option("--overwrite", help="Replace an earlier study.")
     ] = False,
 ) -> None:
-    """Run one of the studies of learning."""
+    """Run a study, which gives figures and tables."""
     with terminal.live_lines() as display:
         display.add_task("Working; a whole study takes a few minutes", total=None)
         tables = studies.study(name, out, quick=quick, workers=workers, overwrite=overwrite)

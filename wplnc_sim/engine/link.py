@@ -1,5 +1,7 @@
 """What a link does to a signal."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from wplnc_sim.arrays import Array, Samples
@@ -7,15 +9,28 @@ from wplnc_sim.jit import kernel
 from wplnc_sim.phy.fading import Fading
 from wplnc_sim.phy.noise import fill_with_noise
 
+Span = tuple[int, int]
+
 
 class Link:
     """Multiplies by sqrt(snr) * gain * fading(t)."""
 
-    def __init__(self, amplitude: complex, fading: Fading | None = None) -> None:
+    def __init__(
+        self, amplitude: complex, fading: Fading | None = None, outages: Sequence[Span] = ()
+    ) -> None:
+        self.outages = outages
         self.fading = fading
         self.amplitude = amplitude
         self._gains = np.array([amplitude], complex)
         self._window: tuple[int, int] | None = None
+
+    def cut(self, samples: Samples, start: int, end: int) -> Samples:
+        """What gets through of a transmission; the very same array if all of it does."""
+        for down, up in self.outages:
+            if down < end and up > start:
+                samples = samples.copy()
+                samples[max(down - start, 0) : up - start] = 0
+        return samples
 
     def gains(self, start: int, count: int) -> Array:
         """One for each symbol, or just one if they are all the same."""

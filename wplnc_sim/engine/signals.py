@@ -11,6 +11,13 @@ class FrameId(NamedTuple):
     number: int
 
 
+class Echo(NamedTuple):
+    """How an amplifying relay came by its samples. Only `csi: perfect` makes use of it."""
+
+    heard_at: int
+    scale: float
+
+
 class Header(NamedTuple):
     """What a receiver is told about a transmission for free. It never holds payload."""
 
@@ -18,6 +25,8 @@ class Header(NamedTuple):
     """The frames that it carries, combined if there are two."""
     pilot_row: int = 0
     training: bool = False
+    acknowledges: tuple[FrameId, ...] = ()
+    echo: Echo | None = None
 
 
 class Reception(NamedTuple):

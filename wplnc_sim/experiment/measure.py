@@ -1,86 +1,124 @@
 """Turns a finished network's counts into the fields of the results."""
 
-from collections import Counter
-from typing import Any
-
-import numpy as np
-
-from wplnc_sim.experiment.memory import memory_at
+from wplnc_sim.experiment.frame_fields import (
+    Fields,
+    Sums,
+    fairness,
+    frame_fields,
+    latency_percentiles,
+    rate_fields,
+    sums_of,
+)
+from wplnc_sim.experiment.memory import Memory
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.nodes.scores import FrameScore
+from wplnc_sim.nodes.scorer import FlowState
+from wplnc_sim.nodes.scores import FrameScore, Level
 from wplnc_sim.scenario.plan import relays_of
+from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.tally import Tally
-
-Fields = dict[str, Any]
-
-
-def rate_fields(name: str, moments: Moments) -> Fields:
-    interval = moments.interval()
-    return {name: moments.rate, f"{name}_ci": list(interval) if interval else None}
-
-
-def frame_fields(frames: Moments, bits: Moments, payload_bits: int, symbols: int) -> Fields:
-    """`symbols` is the time that it all took."""
-    return {
-        "frames": frames.trials,
-        "frame_errors": frames.errors,
-        "frames_lost": frames.trials - bits.trials // payload_bits,
-        "bits": bits.trials,
-        "bit_errors": bits.errors,
-        **rate_fields("ber", bits),
-        **rate_fields("fer", frames),
-        "goodput": (frames.trials - frames.errors) * payload_bits / symbols,
-    }
 
 
 class Measurement:
     def __init__(self, network: Network, symbols: int) -> None:
         self._network, self._world, self.symbols = network, network.world, symbols
+        self._counted = max(symbols - network.world.scorer.timing.counted_from, 0)
+        self._memory = Memory(network)
         self.moments: dict[str, Moments] = {}
         """By the rate's path in the results. Unlike intervals, they add up over runs."""
+        self.sums: Sums = {}
+        """Behind the total's other fields. They too add up over runs."""
 
     def fields(self) -> Fields:
-        scorer, hops = self._world.scorer, self._world.schedule.hops
-        flows = []
-        for index, (flow, score) in enumerate(scorer.flows.items()):
-            path = [node for hop in hops if flow in hop.flows for node in hop.receivers]
-            path = [node for node in path if node != flow.source]
-            ends = {"from": flow.source, "to": flow.destination}
-            latency = _latency(score.latencies, self._world.symbol_rate)
-            flows.append(ends | self._frames(f"flows.{index}", score, path) | latency)
-        everyone = [node for hop in hops for node in hop.receivers]
+        world, states = self._world, self._world.scorer.flows
+        flows = [
+            self._flow(index, Flow(*flow), state)
+            for index, (flow, state) in enumerate(states.items())
+        ]
         return {
-            "duration_s": self.symbols / self._world.symbol_rate,
+            "duration_s": self.symbols / world.symbol_rate,
             "learning_airtime": self._learning_airtime(),
             "perfect_csi": self._perfect_receivers(),
-            "total": self._frames("total", scorer.total, everyone),
+            "total": self._total(flows),
             "flows": flows,
             "relays": {
                 name: self._detector(name, None)
+                | {"queue": self._queue(world.scorer.queues[name])}
                 | {"compare": {label: self._detector(name, label) for label in spec.compare}}
                 for name, spec in relays_of(self._network.scenario).items()
             },
             "nodes": self._node_records(),
         }
 
+    def _flow(self, index: int, flow: Flow, state: FlowState) -> Fields:
+        warm = self._world.scorer.timing.counted_from
+        pending = (*state.in_flight.values(), *state.supply.queue)
+        sums: Sums = {
+            "in_flight": sum(warm <= offered < self.symbols for offered in pending),
+            "retransmissions": state.retransmissions,
+            "duplicates": state.duplicates,
+        }
+        fields = self._frames(f"flows.{index}", state.score, self._memory.of_flows([flow]), sums)
+        age = state.score.age.mean(self.symbols)
+        fields["age_s"] = age and age / self._world.symbol_rate
+        fields["queue"] = self._queue(state.queue)
+        if state.file is not None:
+            fields["file"] = {
+                "bytes": len(state.file.sent),
+                "intact": state.file.received == state.file.sent,
+            }
+        return {"from": flow.source, "to": flow.destination} | fields
+
+    def _total(self, flows: list[Fields]) -> Fields:
+        world, scenario = self._world, self._network.scenario
+        self.sums = {
+            n: sum(flow[n] for flow in flows)
+            for n in ("in_flight", "retransmissions", "duplicates")
+        }
+        # Bystanders, such as jammers, are not charged to the flows.
+        seconds = {
+            n: r.symbols_sent / world.symbol_rate
+            for n, r in self._network.radios.items()
+            if world.schedule.parts(n)
+        }
+        self.sums["airtime_s"] = sum(seconds.values())
+        self.sums["energy_j"] = sum(
+            s * 10 ** (scenario.nodes[n].power_dbm / 10 - 3) for n, s in seconds.items()
+        )
+        fields = self._frames(
+            "total", world.scorer.total, self._memory.of_flows(world.schedule.paths), self.sums
+        )
+        ages = [flow["age_s"] for flow in flows]
+        fields["age_s"] = None if None in ages else sum(ages) / len(ages)
+        return fields | {"fairness": fairness([flow["goodput"] or 0 for flow in flows])}
+
+    def _queue(self, level: Level) -> Fields:
+        return {
+            "mean": level.waited / self._counted if self._counted else None,
+            "max": level.longest,
+        }
+
     def _sample(self, path: str, tally: Tally, memory: float, per_symbol: bool) -> Moments:
         moments = tally.moments(memory)
         if per_symbol and memory == 0:
-            symbols = self._world.frame_format.payload_symbols
+            fewest = min(state.bits for state in self._world.scorer.flows.values())
+            symbols = max(fewest // self._world.frame_format.constellation.bits_per_symbol, 1)
             moments = moments._replace(chances=moments.chances * symbols)
         self.moments[path] = moments
         return moments
 
-    def _frames(self, path: str, score: FrameScore, receivers: list[str]) -> Fields:
-        memory = memory_at(self._network, receivers)
+    def _frames(self, path: str, score: FrameScore, memory: float, sums: Sums) -> Fields:
+        """Adds the score's own sums to `sums`."""
         frames = self._sample(f"{path}.fer", score.frames, memory, per_symbol=False)
         bits = self._sample(f"{path}.ber", score.bits, memory, per_symbol=True)
-        return frame_fields(frames, bits, self._world.frame_format.payload_bits, self.symbols)
+        sums |= sums_of(score, self._counted, self._world.symbol_rate)
+        fields = frame_fields(frames, bits, sums)
+        fields["latency_s"] |= latency_percentiles(score.latencies, self._world.symbol_rate)
+        return fields
 
     def _detector(self, relay: str, compared: str | None) -> Fields:
         score = self._world.scorer.detectors[relay, compared]
-        memory = memory_at(self._network, [relay], compared)
+        memory = self._memory.at([relay], compared)
         path = detector_path(relay, compared)
         symbols = self._sample(f"{path}.ser", score.symbols, memory, per_symbol=True)
         seats = [
@@ -103,10 +141,9 @@ class Measurement:
     def _learning_airtime(self) -> Fields:
         """The schedule's known symbols, which carry no payload."""
         schedule, rate = self._world.schedule, self._world.symbol_rate
+        exchanges = max(self.symbols - schedule.origin, 0) // schedule.exchange
         pilots = (
-            max(self.symbols - schedule.origin, 0)
-            // schedule.slot
-            * self._world.frame_format.pilots
+            exchanges * (schedule.data_slots + schedule.ack_slots) * self._world.frame_format.pilots
         )
         share = (schedule.origin + pilots) / self.symbols
         return {"training_s": schedule.origin / rate, "pilots_s": pilots / rate, "share": share}
@@ -116,8 +153,10 @@ class Measurement:
             receiver.node if seat.name is None else f"{receiver.node}.compare.{seat.name}"
             for receiver in self._network.receivers
             for seat in receiver.seats
-            if seat.csi == "perfect"
+            if seat.csi == "perfect" and hasattr(seat, "block")
         }
+        echoes = [hop for hop in self._world.schedule.hops if hop.kind == "echo"]
+        names.update(end for hop in echoes for end in hop.receivers if self._world.csi == "perfect")
         return sorted(names)
 
     def _node_records(self) -> Fields:
@@ -127,19 +166,10 @@ class Measurement:
             fields = vars(metric) | {"mean": metric.sum / metric.count}
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["metrics"][name] = fields
         for (node, name), score in sorted(scorer.overheard.items()):
-            fields = self._frames(f"nodes.{node}.scores.{name}", score, [node])
+            fields = self._frames(f"nodes.{node}.scores.{name}", score, self._memory.at([node]), {})
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["scores"][name] = fields
         return nodes
 
 
 def detector_path(relay: str, compared: str | None) -> str:
     return f"relays.{relay}" if compared is None else f"relays.{relay}.compare.{compared}"
-
-
-def _latency(counts: Counter[int], symbol_rate: float) -> Fields:
-    if not counts:
-        return {"latency_s": dict.fromkeys(("mean", "p50", "p95"))}
-    values, weights = np.array(sorted(counts.items())).T
-    p50, p95 = np.quantile(values, [0.5, 0.95], weights=weights, method="inverted_cdf")
-    symbols = {"mean": np.average(values, weights=weights), "p50": p50, "p95": p95}
-    return {"latency_s": {name: float(value / symbol_rate) for name, value in symbols.items()}}

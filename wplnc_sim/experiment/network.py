@@ -7,13 +7,16 @@ from typing import Any
 import simpy
 
 from wplnc_sim.engine.clock import Clock
-from wplnc_sim.engine.link import Link
-from wplnc_sim.engine.radio import Radio
+from wplnc_sim.engine.link import Link, Span
+from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.errors import RunError, users_traceback
+from wplnc_sim.experiment.demands import demands, horizon
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.scorer import Scorer
-from wplnc_sim.nodes.specs import Steps
+from wplnc_sim.nodes.scores import Timing
+from wplnc_sim.nodes.specs import Outage, Steps
+from wplnc_sim.nodes.supply import ENDLESS
 from wplnc_sim.nodes.training import hear_training, send_training
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.fading import FadingSetup
@@ -21,65 +24,124 @@ from wplnc_sim.phy.hnc import default_hnc, hnc_map
 from wplnc_sim.phy.impairments import ImpairmentSetup
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import formats_of, plan, relays_of
+from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.seeds import Seeds
 
 
 class Network:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.topology, flows, frame_format, schedule = plan(scenario)
-        seeds, points = Seeds(scenario.seed), frame_format.constellation
+        self.plan = planned = plan(scenario)
+        self.topology, schedule, frame_format = (
+            planned.topology,
+            planned.schedule,
+            planned.frame_format,
+        )
+        self._seeds, points, relays = (
+            Seeds(scenario.seed),
+            frame_format.constellation,
+            relays_of(scenario),
+        )
+        self._clock = Clock()
+        timing = Timing(schedule.origin, schedule.exchange, self._symbols(scenario.warm_up_s))
+        try:
+            wanted = demands(scenario, planned, self._seeds)
+            scorer = Scorer(wanted, frame_format, timing, self._seeds, horizon(scenario, planned))
+        except Exception as error:
+            raise self._failure("a flow's traffic", error) from error
+        links = [self.new_link(index) for index in range(len(planned.links))]
         self.world = world = World(
-            env=Clock(),
-            seeds=seeds,
+            env=self._clock,
+            seeds=self._seeds,
             symbol_rate=scenario.symbol_rate,
             csi=scenario.csi,
             frame_format=frame_format,
+            ack_format=planned.ack_format,
+            links={(a, b): links[index] for a, b, index in self.topology.graph.edges(data="link")},
+            arq_retries=scenario.arq.retries if scenario.arq else None,
+            round_trips={flow: self._round_trip(flow) for flow in planned.flows},
             formats=formats_of(scenario, frame_format),
             training_noise=self._training_noise,
             schedule=schedule,
-            scorer=Scorer(flows, scenario.stop.frames, frame_format, schedule, seeds),
+            scorer=scorer,
             default_map=hnc_map(default_hnc(scenario.modulation), points),
-            relay_maps={n: hnc_map(str(r.hnc), points) for n, r in relays_of(scenario).items()},
+            relay_maps={name: hnc_map(str(spec.hnc), points) for name, spec in relays.items()},
+        )
+        self.end = (
+            ENDLESS if scenario.stop.time_s is None else max(self._symbols(scenario.stop.time_s), 1)
+        )
+        self.planned_frames, self.longest_wait = (
+            max(scorer.unsent, 1),
+            max(world.round_trips.values()),
         )
         self.receivers: list[Receiver] = []
-        self.radios = {
-            name: Radio(world.env, name, seeds.rng("noise", name), world.trace)
-            for name in self.topology.graph
-        }
-        links = [self.new_link(index) for index in range(len(scenario.links))]
-        for sender, receiver, index in self.topology.graph.edges(data="link"):
-            self.radios[receiver].hear(self.radios[sender], links[index])
-        for name, radio in self.radios.items():
-            self._impair(name, radio)
+        self.radios = self._radios()
         self._owners: dict[simpy.Process, tuple[str, Any]] = {}
-        for senders in schedule.training_starts:
-            for name in senders:
-                self._start(name, send_training(world, self.radios[name], senders))
+        for hop in schedule.trained:
+            for name in hop.senders:
+                self._start(name, send_training(world, self.radios[name], hop))
         self.behaviours: dict[str, simpy.Process] = {}
         for name, radio in self.radios.items():
             spec = scenario.nodes[name]
             node = Node(name, spec, radio, world, partial(self._adopt, radio))
             self.behaviours[name] = self._start(name, spec.build(node))
 
+    def _symbols(self, seconds: float | None) -> int:
+        return ENDLESS if seconds is None else round(seconds * self.scenario.symbol_rate)
+
+    def _spans(self, *outages: Outage) -> list[Span]:
+        return [(self._symbols(each.at_s), self._symbols(each.until_s)) for each in outages]
+
+    def _radios(self) -> dict[str, Radio]:
+        world = self.world
+        medium = Medium(world.env, world.trace)
+        radios = {n: Radio(medium, n, world.seeds.rng("noise", n)) for n in self.topology.graph}
+        for (sender, receiver), link in world.links.items():
+            radios[receiver].hear(radios[sender], link)
+        for name, radio in radios.items():
+            radio.outages = self._spans(*self.scenario.nodes[name].outages)
+            radio.counted_from = world.scorer.timing.counted_from
+            self._impair(name, radio)
+        return radios
+
+    def _round_trip(self, flow: Flow) -> int:
+        schedule = self.plan.schedule
+        path = schedule.paths[flow]
+        waits = (
+            dict(self.scenario.nodes[hop.senders[0]]).get("wait_s", 0)
+            for hop in path
+            if hop.kind == "coded"
+        )
+        waited = sum(-(-self._symbols(wait) // schedule.exchange) for wait in waits)
+        return (
+            schedule.travel_time([*path, *schedule.ack_paths.get(flow, ())])
+            + waited * schedule.exchange
+        )
+
     def new_link(self, index: int) -> Link:
         """A link of its own, with the same gains as the one that the medium uses."""
-        link, world = self.scenario.links[index], self.world
+        link, schedule = self.plan.links[index], self.plan.schedule
         assert link.snr_db is not None
-        amplitude = 10 ** (link.snr_db / 20) * link.gain.value
+        amplitude, ends = 10 ** (link.snr_db / 20) * link.gain.value, min(link.directions)
+        outages = self._spans(
+            *link.outages, *(o for end in ends for o in self.scenario.nodes[end].outages)
+        )
         if link.fading is None:
-            return Link(amplitude)
-        seeds, schedule = world.seeds.child("link", *min(link.directions)), world.schedule
-        timing = schedule.origin, schedule.slot, schedule.exchange
+            return Link(amplitude, None, outages)
+        # Unequal powers make two links of one path, which fades as one.
+        seeds = self._seeds.child(
+            "link", *(ends if index < len(self.scenario.links) else sorted(ends))
+        )
+        setup = FadingSetup(
+            self.scenario.symbol_rate, seeds, schedule.origin, schedule.slot, schedule.exchange
+        )
         try:
-            return Link(
-                amplitude, link.fading.build(FadingSetup(world.symbol_rate, seeds, *timing))
-            )
+            return Link(amplitude, link.fading.build(setup), outages)
         except Exception as error:
-            raise self._failure(f"links.{index}.fading", error) from error
+            raise self._failure(f"the fading between {ends[0]!r} and {ends[1]!r}", error) from error
 
     def _training_noise(self, sender: str, receiver: str) -> float:
-        in_use = self.scenario.links[self.topology.graph[sender][receiver]["link"]].snr_db
+        in_use = self.plan.links[self.topology.graph[sender][receiver]["link"]].snr_db
         wanted = self.scenario.training_snr_db
         return 1.0 if wanted is None or in_use is None else float(10 ** ((in_use - wanted) / 20))
 
@@ -126,6 +188,6 @@ class Network:
         return process
 
     def _failure(self, who: str, error: Exception) -> RunError:
-        now = self.world.env.now
-        heading = f"{who} failed at {now / self.world.symbol_rate:.6g} s (symbol {now})"
+        now = self._clock.now
+        heading = f"{who} failed at {now / self.scenario.symbol_rate:.6g} s (symbol {now})"
         return RunError(f"{heading}: {users_traceback(error)}")

@@ -31,7 +31,7 @@ class Recorder:
     def __init__(self, network: Network, film: bool) -> None:
         self._network, self._world = network, network.world
         self._recording = Recording()
-        frames = network.scenario.stop.frames
+        frames = _expected_exchanges(network)
         moments = np.linspace(0, frames - 1, STILLS)
         if film:
             moments = np.r_[
@@ -46,6 +46,11 @@ class Recorder:
 
     def finish(self) -> Recording:
         self._recording.series = self._series()
+        stated = len(self._network.scenario.links)
+        derived = (link.directions[0] for link in self._network.plan.links[stated:])
+        self._recording.derived_links = [
+            ends for ends in derived if self._network.topology.carries(*ends)
+        ]
         for relay, receiver in self._watched.items():
             for seat in receiver.seats:
                 if seat.trainer is not None:
@@ -142,6 +147,11 @@ class Recorder:
                     series[f"relays.{relay}.h_magnitude"] = np.abs(h)
                     series[f"relays.{relay}.h_phase_deg"] = np.degrees(np.angle(h))
         return series
+
+
+def _expected_exchanges(network: Network) -> int:
+    schedule, frames = network.world.schedule, network.planned_frames // len(network.plan.flows)
+    return max(min(frames, (network.end - schedule.origin) // schedule.exchange), 1)
 
 
 def _title(seat: Seat) -> str:

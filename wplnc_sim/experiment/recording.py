@@ -39,6 +39,9 @@ class Recording:
     first_losses: dict[str, list[float]] = field(default_factory=dict)
     """By a detector's path in the results: its first training, epoch by epoch."""
 
+    derived_links: list[tuple[str, str]] = field(default_factory=list)
+    """The usable links that come from positions."""
+
     def write_csv(self, path: Path) -> None:
         # No header starts with a user's name, so none can be taken for a formula.
         with path.open("w", newline="", encoding="utf-8") as file:
@@ -58,6 +61,7 @@ class Recording:
             "snapshots": snapshots,
         }
         index_["first_losses"] = self.first_losses
+        index_["derived_links"] = self.derived_links
         np.savez_compressed(path, index=json.dumps(index_, default=float), **arrays)
 
     @classmethod
@@ -69,4 +73,6 @@ class Recording:
                 for k, fields in enumerate(index["snapshots"])
             ]
             series = dict(zip(index["series"], stored["series"], strict=True))
-        return cls(series, index["timeline"], snapshots, index["first_losses"])
+        return cls(
+            series, index["timeline"], snapshots, index["first_losses"], index["derived_links"]
+        )

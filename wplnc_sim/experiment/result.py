@@ -47,6 +47,8 @@ class Result(Mapping[str, Any]):
         weights: dict[str, Weights] | None = None,
     ) -> None:
         self.data, self.recording, self.weights = data, recording, weights or {}
+        self.files: dict[int, bytes] = {}
+        """What arrived of each file that was sent, by the flow's index."""
 
     @property
     def moments(self) -> dict[str, Moments]:

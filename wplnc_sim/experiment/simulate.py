@@ -26,19 +26,17 @@ def simulate(
 ) -> Result:
     """Ctrl-C ends the run after the current exchange, with a result marked `partial`."""
     network = Network(scenario)
-    scorer = network.world.scorer
     recorder = Recorder(network, film) if record else None
     network.world.trace.sinks += [trace] if trace else []
-    planned, partial = scorer.unsettled, False
+    partial = False
     with deferred_interrupt() as interrupts:
         for _ in driver.exchanges(network):
             if interrupts:
                 partial = True
                 break
             if progress is not None:
-                progress(1 - scorer.unsettled / planned)
-    scorer.close(count_in_flight_as_lost=not partial)
-    measurement = Measurement(network, driver.duration(network, partial))
+                progress(driver.share_done(network))
+    measurement = Measurement(network, driver.finish(network, partial))
     data = {
         "format": FORMAT,
         "version": FORMAT_VERSION,
@@ -51,4 +49,8 @@ def simulate(
     }
     data["expectations"] = [] if partial else evaluate(scenario, data)
     data["sampling"] = {path: sums._asdict() for path, sums in measurement.moments.items()}
-    return Result(data, recorder.finish(), recorder.weights()) if recorder else Result(data)
+    data["sums"] = measurement.sums
+    result = Result(data, recorder.finish(), recorder.weights()) if recorder else Result(data)
+    flows = enumerate(network.world.scorer.flows.values())
+    result.files = {index: state.file.received for index, state in flows if state.file}
+    return result

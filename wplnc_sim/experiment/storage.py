@@ -23,7 +23,7 @@ SCENARIO_FILE = "scenario.yaml"
 _RECORDING_FILE = "recording.npz"
 _OUR_FILES = re.compile(
     r"result\.json|scenario\.yaml|timeseries\.csv|recording\.npz|report\.html|weights(_\d+)?\.npz"
-    r"|(series|regions|loss|timeline|topology)(_\d+)?\.(png|pdf|gif)"
+    r"|received_\d+\.bin|(series|regions|loss|timeline|topology)(_\d+)?\.(png|pdf|gif)"
 )
 
 
@@ -76,6 +76,8 @@ def save_result(result: Result, folder: Path, overwrite: bool = False) -> None:
         if path.name != RESULT_FILE:
             path.unlink()
     (folder / SCENARIO_FILE).write_text(as_yaml(result["scenario"]), encoding="utf-8")
+    for index, content in result.files.items():
+        (folder / f"received_{index}.bin").write_bytes(content)
     for key, name in files.items():
         write_weights(folder / name, result.weights[key])
     if result.recording is not None:

@@ -25,8 +25,8 @@ def trace_file(
 
     def write(event: Event) -> None:
         line = event | {f"{edge}_s": event[edge] / symbol_rate for edge in ("start", "end")}
-        if "frames" in line:
-            line["frames"] = [frame._asdict() for frame in line["frames"]]
+        for key in {"frames", "acknowledges"} & line.keys():
+            line[key] = [frame._asdict() for frame in line[key]]
         file.write(json.dumps(line, ensure_ascii=False, default=float) + "\n")
 
     with file:

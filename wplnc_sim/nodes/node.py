@@ -1,26 +1,29 @@
 """All that a behaviour can know and do. Times are whole symbols."""
 
 import math
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, count, repeat
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
 import simpy
 
 from wplnc_sim.arrays import Array, Symbols
-from wplnc_sim.detectors.specs import DETECTORS
-from wplnc_sim.engine.radio import Radio
-from wplnc_sim.engine.signals import FrameId, Header
+from wplnc_sim.engine.radio import Outcome, Radio
+from wplnc_sim.engine.signals import Echo, FrameId, Header, Reception
+from wplnc_sim.nodes.echo import EchoReceiver
 from wplnc_sim.nodes.receiver import Receiver
+from wplnc_sim.nodes.receivers import Receivers
 from wplnc_sim.nodes.scorer import Frame
-from wplnc_sim.nodes.specs import RelaySpec
+from wplnc_sim.nodes.specs import NodeSpec
 from wplnc_sim.nodes.world import World
-from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.checksum import word_symbols
 from wplnc_sim.phy.hnc import HncMap
 from wplnc_sim.records import maker
 from wplnc_sim.registry import Spec
-from wplnc_sim.schemes.schedule import Hop
+from wplnc_sim.schemes.hops import Flow, Hop
 
 _header = maker(Header)
 LONGEST_RECEPTION = 2**26
@@ -32,7 +35,7 @@ class Node:
     def __init__(
         self,
         name: str,
-        spec: Spec,
+        spec: NodeSpec,
         radio: Radio,
         world: World,
         on_receiver: Callable[[Receiver], None],
@@ -44,24 +47,22 @@ class Node:
         self.symbol_rate = world.symbol_rate
         self.frame_format = world.formats[name]
         self.schedule = world.schedule
-        parts = [hop for _, hop in world.schedule.parts(name) if name in hop.senders]
+        self.settings = spec
+        """This node's own entry in the scenario."""
+        self.horizon, self.arq_retries = world.scorer.horizon, world.arq_retries
         self._pilot_rows = {
-            flow.destination: hop.senders.index(name)
-            for hop in parts
-            for flow in hop.flows
+            flow.destination: path[0].pilot_rows[name]
+            for flow, path in world.schedule.paths.items()
             if flow.source == name
         }
         self.destinations = tuple(self._pilot_rows)
         """Where this node's own flows go."""
-        self._spec, self._radio, self._world, self._env = spec, radio, world, world.env
+        self._radio, self._world, self._env, self._scorer = radio, world, world.env, world.scorer
         self._checked, self._sent = world.frame_format.checked, world.scorer.on_air[name]
-        self._on_receiver = on_receiver
-        self._receivers: dict[tuple[frozenset[str], str], Receiver] = {}
+        self._ack_format = world.ack_format.with_points(self.frame_format.constellation)
+        self._receivers = Receivers(name, spec, world, on_receiver)
 
-    @property
-    def now(self) -> int:
-        now: int = self._env.now
-        return now
+    now: Any = property(attrgetter("_env.now"))
 
     def wait(self, symbols: int) -> simpy.Event:
         return simpy.Timeout(self._env, _whole(symbols, 0))
@@ -84,17 +85,58 @@ class Node:
             raise ValueError("send takes a flat, non-empty array of finite samples")
         return self._radio.send(self.now, copied, Header())
 
-    def send_frame(self, symbols: Symbols, frames: Sequence[FrameId]) -> simpy.Event:
-        """Transmits pilots and `symbols`, and tells receivers which `frames` those stand for."""
-        symbols, frames, now, row = self._checked(symbols), tuple(frames), self._env.now, 0
-        if frames and type(frames[0]) is not FrameId:
-            raise TypeError("send_frame takes a list of frame ids, such as [frame.id]")
-        if len(frames) == 1 and frames[0].source == self.name:
-            row = self._pilot_rows[frames[0].destination]
+    def send_frame(
+        self, symbols: Symbols, frames: Sequence[FrameId], pilot_row: int | None = None
+    ) -> simpy.Event:
+        """Transmits pilots and `symbols`, and tells receivers which `frames` those stand for.
+
+        `pilot_row` is by default the schedule's for this node's own frames, and otherwise 0.
+        """
+        symbols, frames, now = self._checked(symbols), tuple(frames), self._env.now
+        if frames:
+            if type(frames[0]) is not FrameId:
+                raise TypeError("send_frame takes a list of frame ids, such as [frame.id]")
+            self._scorer.last_sent = now
+        if pilot_row is None:
+            is_own = len(frames) == 1 and frames[0].source == self.name
+            pilot_row = self._pilot_rows[frames[0].destination] if is_own else 0
         self._sent.append((now, symbols))
-        return self._radio.send(
-            now, self.frame_format.modulate(symbols, row), _header((frames, row, False))
-        )
+        header = _header((frames, pilot_row, False, (), None))
+        return self._radio.send(now, self.frame_format.modulate(symbols, pilot_row), header)
+
+    def send_echo(self, heard: Reception, scale: float, frames: Sequence[FrameId]) -> simpy.Event:
+        """Transmits what was heard, amplified."""
+        self._scorer.last_sent = self.now
+        header = Header(tuple(frames), echo=Echo(heard.start, scale))
+        return self._radio.send(self.now, heard.samples * np.float32(scale), header)
+
+    def send_acknowledgement(self, frames: Sequence[FrameId]) -> simpy.Event:
+        """Transmits pilots and a 32-bit check of the frames' numbers."""
+        samples = self._ack_format.modulate(self._check_word(frames))
+        return self._radio.send(self.now, samples, Header(acknowledges=tuple(frames)))
+
+    def acknowledged(self, heard: Reception, sender: str) -> tuple[FrameId, ...]:
+        """The frames that `sender` acknowledges: none, unless every bit came through."""
+        frames = heard.headers[sender].acknowledges if sender in heard.headers else ()
+        if not frames:
+            return ()
+        word = self._receivers.for_acknowledgements(sender).detect(heard)
+        return frames if np.array_equal(word, self._check_word(frames)) else ()
+
+    def _check_word(self, frames: Sequence[FrameId]) -> Symbols:
+        word = zlib.crc32(repr([frame.number for frame in frames]).encode())
+        return word_symbols(word, self._ack_format.constellation.bits_per_symbol)
+
+    def stand_for(self, hop: Hop, merit: Any) -> simpy.Event:
+        """Gives whether this relay has the highest merit of those that stand at this tick."""
+        field = self._world.candidates.setdefault(hop, [])
+        field.append((merit, self.name))
+
+        def is_elected(start: int, end: int) -> bool:
+            self._world.candidates.pop(hop, None)
+            return max(field)[1] == self.name
+
+        return Outcome(self._env, 0, is_elected, self.now)
 
     def receive(self, symbols: int) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""
@@ -114,31 +156,56 @@ class Node:
         return self._radio.sense(self.now, _whole(symbols, 1, LONGEST_RECEPTION))
 
     def next_frame(self, destination: str) -> Frame | None:
-        """The next frame of this node's flow to `destination`, or None when all are sent."""
-        return self._world.scorer.issue((self.name, destination), self._env.now)
+        """The next frame of this node's flow to `destination`, or None if none is waiting."""
+        return self._scorer.issue((self.name, destination), self._env.now)
 
-    def deliver(self, frame: FrameId, symbols: Symbols) -> None:
-        """Hands over a frame addressed to this node, as decoded."""
+    def has_more(self, destination: str) -> bool:
+        """Whether that flow has frames waiting, or still to come."""
+        return bool(self._scorer.state_of((self.name, destination)).unsent)
+
+    def round_trip(self, destination: str) -> int:
+        """Under ARQ: how long an acknowledgement takes if nothing is lost or queued."""
+        return self._world.round_trips[Flow(self.name, destination)]
+
+    def deliver(self, frame: FrameId, symbols: Symbols) -> bool:
+        """Hands over a frame addressed to this node, as decoded. False if it fails its CRC."""
         if frame.destination != self.name:
             raise ValueError(f"only {frame.destination!r} can deliver this frame; use score")
-        now = self._env.now
-        self._world.scorer.deliver(frame, self._checked(symbols), now)
-        if self._world.trace.sinks:
+        symbols, now = self._checked(symbols), self._env.now
+        accepted = not self.frame_format.has_crc or self.frame_format.passes_crc(symbols)
+        self._scorer.deliver(frame, symbols, now, accepted)
+        if accepted and self._world.trace.sinks:
             self._world.trace.emit("deliver", self.name, now, now, frames=[frame])
+        return accepted
+
+    def drop(self, frame: FrameId, cause: str = "screened") -> None:
+        """Gives a frame up for good."""
+        self._scorer.drop(frame, cause, self.now)
+        if self._world.trace.sinks:
+            self._world.trace.emit(
+                "drop", self.name, self.now, self.now, frames=[frame], cause=cause
+            )
+
+    def note_retransmission(self, frame: FrameId) -> None:
+        self._scorer.note_retransmission(frame, self.now)
+
+    def note_wait(self, since: int, queue_length: int) -> None:
+        """For the results: a frame leaves this relay's queue, which it was one of so many in."""
+        self._scorer.queues[self.name].add(since, self.now, queue_length)
 
     def score(self, name: str, frame: FrameId, symbols: Symbols) -> None:
         """Has a guess at anyone's frame marked. The marks go to the results only."""
-        self._world.scorer.overhear((self.name, name), frame, self._checked(symbols), self.now)
+        self._scorer.overhear((self.name, name), frame, self._checked(symbols), self.now)
 
     def record(self, name: str, value: float = 1) -> None:
         """Adds a value to a metric in the results."""
         if np.iscomplexobj(value) or not math.isfinite(value):
             raise ValueError(f"the metric {name!r} must be real and finite, not {value}")
-        self._world.scorer.metrics[self.name, str(name)].add(float(value))
+        self._scorer.metrics[self.name, str(name)].add(float(value))
 
     def hnc_map(self, relay: str) -> HncMap:
         """The map that `relay` is agreed to use."""
-        return self._world.relay_maps.get(relay, self._world.default_map)
+        return self._world.hnc_map(relay)
 
     def receiver(self, *senders: str, detector: Spec | None = None) -> Receiver:
         """A receiver for frames from one neighbour, or from two at once.
@@ -147,28 +214,10 @@ class Node:
         with its `compare`, and it is scored. Elsewhere it is `map`, unless `detector` is given.
         Ask before the first `yield`, so that a learned detector hears the training symbols.
         """
-        key = frozenset(senders), repr(detector)
-        if key not in self._receivers:
-            self._receivers[key] = self._new_receiver(senders, detector)
-            self._on_receiver(self._receivers[key])
-        return self._receivers[key]
+        return self._receivers.for_frames(senders, detector)
 
-    def _new_receiver(self, senders: tuple[str, ...], detector: Spec | None) -> Receiver:
-        if len(senders) not in (1, 2) or len(set(senders) & set(self.neighbours)) < len(senders):
-            raise ValueError(f"a receiver takes one or two of {self.neighbours}, not {senders}")
-        hops = [hop for hop in self.schedule.hops if set(hop.senders) == set(senders)]
-        senders = hops[0].senders if hops else senders
-        specs: dict[str | None, Spec] = {None: detector or DETECTORS.spec("map")}
-        relay = self._spec if isinstance(self._spec, RelaySpec) and detector is None else None
-        scored = relay is not None and any(self.name in hop.receivers for hop in hops)
-        if relay is not None and scored:
-            specs = {None: relay.detector}
-            specs.update(relay.compare.items())
-        hnc = self.hnc_map(self.name) if len(senders) == 2 else None
-        alphabet = Alphabet([self._world.formats[sender].constellation for sender in senders], hnc)
-        rate = relay.compute_rate if relay else None
-        links = [self._radio.links[sender] for sender in senders]
-        return Receiver(self._world, self.name, senders, links, alphabet, specs, scored, rate)
+    def echo_receiver(self, hop: Hop) -> EchoReceiver:
+        return EchoReceiver(self._world, self.name, hop)
 
 
 def _whole(symbols: Any, least: int, most: float = math.inf) -> int:

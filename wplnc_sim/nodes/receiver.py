@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.base import Block, checked_log_probs
 from wplnc_sim.detectors.learned import Training
@@ -14,6 +16,7 @@ from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.records import maker
 from wplnc_sim.registry import Spec
@@ -34,9 +37,10 @@ class Receiver:
         specs: Mapping[str | None, Spec],
         scored: bool,
         compute_rate: float | None,
+        frame_format: FrameFormat,
     ) -> None:
         self.node, self.senders, self.alphabet = node, tuple(senders), alphabet
-        self._world, self._format, self.scored = world, world.frame_format, scored
+        self._world, self._format, self.scored = world, frame_format, scored
         # Every seat gets the same seed: a comparison then shows the settings, not the luck.
         seeds = world.seeds.child("receiver", node, *senders)
         speed = (compute_rate or math.inf) / world.symbol_rate
@@ -70,10 +74,16 @@ class Receiver:
         active = self._active_on(heard)
         return checked_log_probs(active.detector, active.block)
 
-    def train(self, heard: Reception) -> None:
+    def strength(self, heard: Reception) -> float:
+        """The power of the weakest sender, as far as this receiver can tell."""
+        block = self._active_on(heard).block
+        channel = block.channel or self._pattern.estimate(block.pilots, block.samples)
+        return float(np.min(np.mean(np.abs(channel.gains) ** 2, axis=1)))
+
+    def train(self, heard: Reception, rows: Sequence[int]) -> None:
         """Teaches the detectors from the training symbols. That takes no time."""
-        rows = list(known_symbols(self._format.constellation, len(heard.samples)))
-        pattern = PilotPattern(self.alphabet, rows[: len(self.senders)])
+        known = known_symbols(self._format.constellation, len(heard.samples))
+        pattern = PilotPattern(self.alphabet, [known[row] for row in rows])
         for seat in self.seats:
             if seat.trainer is not None:
                 coherence = max(self._format.length, 16)
@@ -131,12 +141,11 @@ class Receiver:
         if len(sent) < len(self.senders):
             return
         truth = hnc.combine(sent[0], sent[1]) if hnc else sent[0]
-        exchange = world.schedule.exchange_at(heard.start)
         for seat in self.seats:
             if seat.name is not None:
                 decided = self._format.checked(seat.detector.detect(seat.block), seat.whose)
             symbol_errors, bit_errors = self._format.count_errors(truth, decided)
             log = world.scorer.detectors[self.node, seat.name].log
-            log.rows += exchange, symbol_errors, bit_errors, seat.retrained, seat.loss
+            log.rows += heard.start, symbol_errors, bit_errors, seat.retrained, seat.loss
         for watcher in world.watchers:
             watcher(self, heard, truth)

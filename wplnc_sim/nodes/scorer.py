@@ -1,20 +1,27 @@
 """The one party that knows what was sent. Nodes report to it, and it tells them nothing back."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import chain
 from typing import NamedTuple
 
 from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId
-from wplnc_sim.nodes.scores import DetectorScore, FrameScore, Metric
+from wplnc_sim.nodes.scores import (
+    ATTEMPT,
+    DELIVERED,
+    DROP_CAUSES,
+    DetectorScore,
+    FrameScore,
+    Level,
+    Metric,
+    Timing,
+)
+from wplnc_sim.nodes.supply import Demand, FileTransfer, Supply
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.records import maker
-from wplnc_sim.schemes.schedule import Flow, Schedule
+from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.seeds import Seeds
-
-# A frame is lost once this many later ones of its flow have been sent.
-FRAMES_IN_FLIGHT = 64
 
 
 class Frame(NamedTuple):
@@ -25,95 +32,151 @@ class Frame(NamedTuple):
 _frame, _frame_id = maker(Frame), maker(FrameId)
 
 
-class _FlowState:
-    def __init__(self, flow: Flow, seeds: Seeds, frame_format: FrameFormat) -> None:
-        self.supply = frame_format.random_payloads(seeds.rng("payload", *flow))
-        self.score = FrameScore()
-        self.issued = 0
-        self.payloads: dict[int, Symbols] = {}
+class FlowState:
+    def __init__(
+        self, flow: Flow, demand: Demand, seeds: Seeds, frame_format: FrameFormat, timing: Timing
+    ) -> None:
+        self.bits = demand.payload_bits
+        self.payloads = frame_format.random_payloads(seeds.rng("payload", *flow))
+        self.file = FileTransfer(demand.file, self.bits, frame_format) if demand.file else None
+        if self.file is not None:
+            self.payloads, demand = (
+                self.file.payloads(self.payloads),
+                demand._replace(frames=self.file.frames),
+            )
+        if frame_format.has_crc:
+            self.payloads = map(frame_format.with_crc, self.payloads)
+        self.score, self.queue = FrameScore(timing), Level(timing)
+        self.supply = Supply(demand, lambda offered: self.score.drop(offered, "source_queue"))
+        self.issued = self.retransmissions = self.duplicates = 0
+        self.sent: dict[int, Symbols] = {}
         self.in_flight: dict[int, int] = {}
-        """When each frame that has not arrived was taken."""
+        """When each frame that is on its way was offered."""
+        self.delivered: set[int] = set()
+
+    @property
+    def unsent(self) -> int:
+        return self.supply.left + len(self.supply.queue)
 
 
 class Scorer:
+    """A frame is lost once `horizon` later ones of its flow have been sent."""
+
     def __init__(
         self,
-        flows: Sequence[Flow],
-        frames: int,
+        demands: Mapping[Flow, Demand],
         frame_format: FrameFormat,
-        schedule: Schedule,
+        timing: Timing,
         seeds: Seeds,
+        horizon: int,
     ) -> None:
-        self._frames, self._format, self._schedule = frames, frame_format, schedule
-        self.total = FrameScore()
-        self._flows: dict[tuple[str, str], _FlowState] = {
-            flow: _FlowState(flow, seeds, frame_format) for flow in flows
+        self._format, self.timing, self.horizon = frame_format, timing, horizon
+        self.flows: dict[tuple[str, str], FlowState] = {
+            flow: FlowState(flow, demand, seeds, frame_format, timing)
+            for flow, demand in demands.items()
         }
-        self.flows = {flow: self._flows[flow].score for flow in flows}
-        self.overheard: dict[tuple[str, str], FrameScore] = defaultdict(FrameScore)
+        self.total = FrameScore(timing)
+        self.overheard: dict[tuple[str, str], FrameScore] = defaultdict(lambda: FrameScore(timing))
         self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)
-        self.unsent = frames * len(flows)
-        self.unsettled = self.unsent
-        self.last_issue = self.last_delivery = schedule.origin
-        self.on_air: dict[str, deque[tuple[int, Symbols]]] = defaultdict(lambda: deque(maxlen=2))
-        """By sender: the start and the payload symbols of its latest frames."""
+        self.queues: dict[str, Level] = defaultdict(lambda: Level(timing))
         self.detectors: dict[tuple[str, str | None], DetectorScore] = defaultdict(
-            lambda: DetectorScore(frame_format.payload_symbols, frame_format.payload_bits)
+            lambda: DetectorScore(frame_format.payload_symbols, frame_format.scored_bits, timing)
         )
         """By relay, and by the name of a compared detector or None."""
+        self.on_air: dict[str, deque[tuple[int, Symbols]]] = defaultdict(lambda: deque(maxlen=2))
+        """By sender: the start and the payload symbols of its latest frames."""
+        self.issued = self.in_flight = 0
+        self.last_issue = self.last_delivery = self.last_sent = timing.origin
+
+    @property
+    def unsent(self) -> int:
+        return sum(state.unsent for state in self.flows.values())
+
+    def state_of(self, flow: tuple[str, str]) -> FlowState:
+        if flow not in self.flows:
+            raise ValueError(f"the scenario has no flow from {flow[0]!r} to {flow[1]!r}")
+        return self.flows[flow]
 
     def issue(self, flow: tuple[str, str], now: int) -> Frame | None:
-        state = self._flows.get(flow)
-        if state is None:
-            raise ValueError(f"the scenario has no flow from {flow[0]!r} to {flow[1]!r}")
+        state = self.flows.get(flow) or self.state_of(flow)
+        supply, offered = state.supply, now
+        if supply.is_saturated:
+            if not supply.left:
+                return None
+            supply.left -= 1
+        else:
+            supply.admit(now)
+            if not supply.queue:
+                return None
+            offered = supply.queue.popleft()
+            state.queue.add(offered, now, len(supply.queue) + 1)
         number = state.issued
-        if number == self._frames:
-            return None
-        state.payloads.pop(number - FRAMES_IN_FLIGHT, None)
-        if number - FRAMES_IN_FLIGHT in state.in_flight:
-            self._lose(state, number - FRAMES_IN_FLIGHT)
-        state.payloads[number] = payload = next(state.supply)
-        state.in_flight[number] = self.last_issue = now
+        if (oldest := number - self.horizon) >= 0:
+            del state.sent[oldest]
+            state.delivered.discard(oldest)
+            if oldest in state.in_flight:
+                self._drop(state, oldest, "not_heard")
+        state.sent[number] = payload = next(state.payloads)
+        state.in_flight[number] = offered
         state.issued += 1
-        self.unsent -= 1
+        self.issued += 1
+        self.in_flight += 1
+        self.last_issue = now
         return _frame((_frame_id((*flow, number)), payload.copy()))
 
-    def deliver(self, frame: FrameId, symbols: Symbols, now: int) -> None:
-        """Only a frame's first arrival counts."""
-        state = self._flows[frame[:2]]
-        taken = state.in_flight.pop(frame.number, None)
-        if taken is None:
+    def deliver(self, frame: FrameId, symbols: Symbols, now: int, accepted: bool) -> None:
+        """Every decoding counts towards the bit errors; an `accepted` one settles the frame."""
+        state, number = self.flows[frame[:2]], frame[2]
+        offered = state.in_flight.get(number)
+        if offered is None:
+            state.duplicates += accepted and number in state.delivered
             return
-        exchange = self._schedule.exchange_at(taken)
-        errors = self._format.count_errors(state.payloads[frame.number], symbols)[1]
-        state.score.log.rows += exchange, errors, self._format.payload_bits, now - taken
-        self.unsettled -= 1
+        errors = self._format.count_bit_errors(state.sent[number], symbols, state.bits)
+        state.score.log.rows += offered, errors, state.bits, DELIVERED if accepted else ATTEMPT, now
         self.last_delivery = now
+        if accepted:
+            del state.in_flight[number]
+            state.delivered.add(number)
+            self.in_flight -= 1
+            if state.file is not None:
+                state.file.receive(number, symbols)
+
+    def drop(self, frame: FrameId, cause: str, now: int) -> None:
+        if cause not in DROP_CAUSES:
+            raise ValueError(f"a cause is one of {', '.join(DROP_CAUSES)}, not {cause!r}")
+        if frame.number in (state := self.flows[frame[:2]]).in_flight:
+            self._drop(state, frame.number, cause)
+            self.last_delivery = now
+
+    def note_retransmission(self, frame: FrameId, now: int) -> None:
+        self.flows[frame[:2]].retransmissions += now >= self.timing.counted_from
+        self.last_issue = now
 
     def overhear(self, key: tuple[str, str], frame: FrameId, symbols: Symbols, now: int) -> None:
-        payload = self._flows[frame[:2]].payloads.get(frame.number)
-        if payload is not None:
-            errors = self._format.count_errors(payload, symbols)[1]
-            exchange = self._schedule.exchange_at(now - 1)
-            self.overheard[key].log.rows += exchange, errors, self._format.payload_bits, 0
+        state = self.flows[frame[:2]]
+        if (payload := state.sent.get(frame.number)) is not None:
+            errors = self._format.count_bit_errors(payload, symbols, state.bits)
+            self.overheard[key].log.rows += now - 1, errors, state.bits, DELIVERED, now
 
-    def unfinished_sources(self) -> list[str]:
-        return [flow[0] for flow, state in self._flows.items() if state.issued < self._frames]
-
-    def close(self, count_in_flight_as_lost: bool) -> None:
-        if count_in_flight_as_lost:
-            for state in self._flows.values():
-                for number in list(state.in_flight):
-                    self._lose(state, number)
+    def close(self, now: int, drained: bool) -> None:
+        """If the network was left to drain, what has not arrived never will."""
+        for state in self.flows.values():
+            state.supply.admit(now)
+            for offered in state.supply.queue:
+                state.queue.add(offered, now, len(state.supply.queue))
+            for number in list(state.in_flight) if drained else ():
+                self._drop(state, number, "not_heard")
         self.flush()
 
-    def _lose(self, state: _FlowState, number: int) -> None:
-        state.score.log.rows += self._schedule.exchange_at(state.in_flight.pop(number)), 0, 0, 0
-        self.unsettled -= 1
+    def _drop(self, state: FlowState, number: int, cause: str) -> None:
+        state.score.drop(state.in_flight.pop(number), cause)
+        self.in_flight -= 1
 
     def flush(self) -> None:
         """All at once, so that the total gets each exchange's rows from every flow together."""
-        self.total.log.rows = list(chain.from_iterable(s.log.rows for s in self.flows.values()))
-        for scores in (self.flows, self.overheard, self.detectors, {None: self.total}):
-            for score in scores.values():
-                score.log.flush()
+        scores = [state.score for state in self.flows.values()]
+        self.total.log.rows = list(chain.from_iterable(score.log.rows for score in scores))
+        for score in (*scores, *self.overheard.values(), self.total):
+            score.log.flush()
+        for detector in self.detectors.values():
+            detector.log.flush()

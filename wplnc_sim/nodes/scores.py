@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,51 +10,138 @@ from wplnc_sim.arrays import Array
 from wplnc_sim.stats.tally import Bins, Tally
 
 SERIES_WINDOWS = 128
+# What became of a frame: decoded and refused, delivered, or dropped for one of the causes.
+ATTEMPT, DELIVERED, _FIRST_DROP = range(3)
+DROP_CAUSES = (
+    "source_queue",
+    "relay_queue",
+    "relay_crc",
+    "screened",
+    "crc",
+    "retry_limit",
+    "not_heard",
+)
+
+
+class Timing(NamedTuple):
+    """In symbols."""
+
+    origin: int
+    exchange: int
+    counted_from: int
+    """The end of the warm-up."""
+
+    def exchanges(self, times: Array) -> Array:
+        return np.asarray(np.maximum(times - self.origin, 0) // self.exchange, np.int64)
 
 
 class Log:
-    def __init__(self, width: int, add_up: Callable[..., None]) -> None:
-        self._width, self._add_up = width, add_up
+    def __init__(self, add_up: Callable[..., None]) -> None:
+        self._add_up = add_up
         self.rows: list[float] = []
-        """One after another, flat: `log.rows += exchange, errors, ...`."""
+        """Five numbers each, one row after another: `log.rows += time, errors, ...`."""
 
     def flush(self) -> None:
         if self.rows:
-            exchanges, *columns = np.array(self.rows, float).reshape(-1, self._width).T
-            self.rows = []
-            self._add_up(exchanges.astype(np.int64), *columns)
+            table, self.rows = np.array(self.rows, float).reshape(-1, 5).T, []
+            self._add_up(table)
 
 
 class FrameScore:
-    """Of one flow, or of all. A row: exchange, bit errors, bits decoded (0 if lost), latency."""
+    """Of one flow, or of all. A row: when offered, bit errors, bits decoded, outcome, and when."""
 
-    def __init__(self) -> None:
-        self.log = Log(4, self._add_up)
+    def __init__(self, timing: Timing) -> None:
+        self._timing = timing
+        self.log = Log(self._add_up)
         self.bits, self.frames = Tally(), Tally()
         self.series = Bins(2, SERIES_WINDOWS)
         self.latencies: Counter[int] = Counter()
+        self.drops = dict.fromkeys(DROP_CAUSES, 0)
+        self.good_bits = self.undetected_errors = 0
+        self.age = Age(timing.counted_from)
 
-    def _add_up(self, exchanges: Array, errors: Array, bits: Array, latencies: Array) -> None:
-        lost = bits == 0
+    def drop(self, offered: int, cause: str) -> None:
+        self.log.rows += offered, 0, 0, _FIRST_DROP + DROP_CAUSES.index(cause), offered
+
+    def _add_up(self, table: Array) -> None:
+        offered, errors, bits, outcomes, times = table
+        good = (outcomes == DELIVERED) & (errors == 0)
+        # By the time of arrival: a frame that was offered in the warm-up still uses later airtime.
+        self.good_bits += int(bits[good & (times > self._timing.counted_from)].sum())
+        self.age.add(offered[good], times[good])
+        offered, errors, bits, outcomes, times = table[:, offered >= self._timing.counted_from]
+        if not len(offered):
+            return
+        exchanges, delivered = self._timing.exchanges(offered), outcomes == DELIVERED
         self.bits.add(exchanges, errors, bits)
-        self.frames.add(exchanges, lost | (errors > 0), np.ones_like(bits))
+        wrong = delivered & (errors > 0)
+        self.frames.add(exchanges, wrong | (outcomes >= _FIRST_DROP), outcomes != ATTEMPT)
         self.series.add(exchanges, np.array([errors, bits]))
-        self.latencies.update(latencies[~lost].tolist())
+        self.latencies.update((times - offered)[delivered].tolist())
+        self.undetected_errors += int(wrong.sum())
+        counts = np.bincount(outcomes.astype(int), minlength=_FIRST_DROP + len(DROP_CAUSES))
+        for cause, count in zip(DROP_CAUSES, counts[_FIRST_DROP:], strict=True):
+            self.drops[cause] += int(count)
+
+
+class Age:
+    """Age of information: the time since the freshest frame that arrived intact was offered."""
+
+    def __init__(self, counted_from: int) -> None:
+        self._counted_from = counted_from
+        self._latest: tuple[float, float] | None = None
+        self._area = self._span = 0.0
+
+    def add(self, offered: Array, arrived: Array) -> None:
+        if self._latest is not None:
+            offered, arrived = np.r_[self._latest[0], offered], np.r_[self._latest[1], arrived]
+        if len(offered):
+            freshest, edges = (
+                np.maximum.accumulate(offered),
+                np.maximum(arrived, self._counted_from),
+            )
+            spans = np.diff(edges)
+            self._area += float((spans * (edges[:-1] + spans / 2 - freshest[:-1])).sum())
+            self._span += float(spans.sum())
+            self._latest = freshest[-1], arrived[-1]
+
+    def mean(self, end: int) -> float | None:
+        """From the first arrival to `end`."""
+        if self._latest is not None and end > self._latest[1]:
+            self.add(np.array([self._latest[0]]), np.array([end]))
+        return self._area / self._span if self._span else None
+
+
+class Level:
+    """A queue's length, from how long each frame stood in it."""
+
+    def __init__(self, timing: Timing) -> None:
+        self._counted_from = timing.counted_from
+        self.waited = self.longest = 0
+
+    def add(self, since: int, now: int, length: int) -> None:
+        if now > since and now > self._counted_from:
+            self.waited += now - max(since, self._counted_from)
+            self.longest = max(self.longest, length)
 
 
 class DetectorScore:
-    """A row: exchange, symbol errors, bit errors, retrainings, training loss (NaN if none)."""
+    """A row: time, symbol errors, bit errors, retrainings, training loss (NaN if none)."""
 
-    def __init__(self, symbols_per_frame: int, bits_per_frame: int) -> None:
-        self.log = Log(5, self._add_up)
+    def __init__(self, symbols_per_frame: int, bits_per_frame: int, timing: Timing) -> None:
+        self.log = Log(self._add_up)
         self.symbols, self.bits = Tally(), Tally()
         self.series = Bins(5, SERIES_WINDOWS)
         """Symbol errors, symbols, retrainings, the sum of the losses and their count."""
-        self._sizes = symbols_per_frame, bits_per_frame
+        self._sizes, self._timing = (symbols_per_frame, bits_per_frame), timing
 
-    def _add_up(
-        self, exchanges: Array, errors: Array, bit_errors: Array, retrained: Array, losses: Array
-    ) -> None:
+    def _add_up(self, table: Array) -> None:
+        times, errors, bit_errors, retrained, losses = table[
+            :, table[0] >= self._timing.counted_from
+        ]
+        if not len(times):
+            return
+        exchanges = self._timing.exchanges(times)
         symbols, bits = (np.full(len(errors), size) for size in self._sizes)
         self.symbols.add(exchanges, errors, symbols)
         self.bits.add(exchanges, bit_errors, bits)

@@ -2,13 +2,14 @@
 
 import inspect
 from collections.abc import Callable, Generator
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import simpy
+from pydantic import model_validator
 
 from wplnc_sim.detectors.specs import DetectorSpec
-from wplnc_sim.errors import InputError
-from wplnc_sim.params import about, written
+from wplnc_sim.errors import BadValueError, InputError
+from wplnc_sim.params import Params, about, written
 from wplnc_sim.phy.impairments import ImpairmentSpec
 from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.registry import Factory, Kind, Spec
@@ -21,7 +22,32 @@ Steps = Generator[simpy.Event, Any, None]
 Impairments = tuple[ImpairmentSpec, ...]
 
 
+class Outage(Params):
+    """A time in which a node or a link is down."""
+
+    at_s: Annotated[float, about("When it fails", ge=0, le=1e9)]
+    until_s: Annotated[float | None, about("When it returns; by default never", le=1e9)] = None
+
+    @model_validator(mode="after")
+    def _ends_after_it_begins(self) -> Self:
+        if self.until_s is not None and self.until_s <= self.at_s:
+            raise BadValueError("must be later than at_s", "until_s")
+        return self
+
+
+Outages = Annotated[tuple[Outage, ...], about("Each {at_s, until_s}", max_length=1000)]
+Metres = Annotated[float, about("Metres", ge=-1e9, le=1e9)]
+
+
 class NodeSpec(Spec):
+    position: Annotated[tuple[Metres, Metres] | None, about("[x, y] in metres, for path_loss")] = (
+        None
+    )
+    power_dbm: Annotated[
+        float, about("For path_loss, and for the energy used", ge=-200, le=200)
+    ] = 0
+    queue_frames: Annotated[int, about("Room in each flow's queue", ge=1, le=10_000)] = 32
+    outages: Outages = ()
     modulation: Annotated[
         Modulation | None, about("Its own points, as many as the scenario's modulation has")
     ] = None
@@ -30,6 +56,10 @@ class NodeSpec(Spec):
 
 
 class RelaySpec(NodeSpec):
+    wait_s: Annotated[
+        float, about("How long a lone frame waits for one to combine with", ge=0, le=1e6)
+    ] = 0
+    check_crc: Annotated[bool, about("Drop what fails its CRC, where it can be checked")] = True
     hnc: Annotated[
         Literal["xor", "modulo"] | None,
         about("The map from symbol pairs to labels; by default xor, and modulo for 16qam"),

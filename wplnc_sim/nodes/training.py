@@ -9,24 +9,29 @@ from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.specs import Steps
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.pilots import known_symbols
+from wplnc_sim.schemes.hops import Hop
 
 
-def send_training(world: World, radio: Radio, senders: tuple[str, ...]) -> Steps:
-    constellation, row = world.frame_format.constellation, senders.index(radio.name)
+def send_training(world: World, radio: Radio, hop: Hop) -> Steps:
+    constellation, row = world.frame_format.constellation, hop.pilot_rows[radio.name]
     symbols = known_symbols(constellation, world.schedule.training_symbols)[row]
-    yield world.env.timeout(world.schedule.training_starts[senders])
+    yield world.env.timeout(world.schedule.trained[hop])
     samples = world.formats[radio.name].constellation.points[symbols].astype(np.complex64)
     yield radio.send(world.env.now, samples, Header(pilot_row=row, training=True))
 
 
 def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | None:
     """The steps that train this receiver, if there are training symbols still to come for it."""
-    start = world.schedule.training_starts.get(receiver.senders)
-    if start is not None and start >= world.env.now:
-        return _hear(world, radio, receiver, start)
-    if start is not None and any(
-        (s.trainer and not s.spec.weights) or s.csi == "training" for s in receiver.seats
-    ):
+    schedule, senders = world.schedule, receiver.senders
+    own = [hop for _, hop in schedule.parts(radio.name) if hop.hears.get(radio.name) == senders]
+    overheard = [hop for _, hop in schedule.parts(senders[0]) if hop.senders == senders]
+    # A node with a part in the schedule may be busy while others are trained.
+    candidates = own if schedule.parts(radio.name) else overheard
+    hop = next((hop for hop in candidates if hop in schedule.trained), None)
+    if hop is not None and schedule.trained[hop] >= world.env.now:
+        return _hear(world, radio, receiver, hop)
+    needs = any((s.trainer and not s.spec.weights) or s.csi == "training" for s in receiver.seats)
+    if hop is not None and needs:
         raise RunError(
             "a learned detector missed the training symbols: call node.receiver before the "
             "behaviour's first yield"
@@ -34,10 +39,10 @@ def hear_training(world: World, radio: Radio, receiver: Receiver) -> Steps | Non
     return None
 
 
-def _hear(world: World, radio: Radio, receiver: Receiver, start: int) -> Steps:
+def _hear(world: World, radio: Radio, receiver: Receiver, hop: Hop) -> Steps:
+    start = world.schedule.trained[hop]
     yield world.env.timeout(start - world.env.now)
     # Whether or not anything here learns, so that adding a learner shifts no later noise.
-    radio.noise_deviation = world.training_noise(receiver.senders[0], radio.name)
-    heard = yield radio.receive(start, world.schedule.training_symbols)
-    radio.noise_deviation = 1
-    receiver.train(heard)
+    deviation = world.training_noise(receiver.senders[0], radio.name)
+    heard = yield radio.receive_in_noise(start, world.schedule.training_symbols, deviation)
+    receiver.train(heard, [hop.pilot_rows[sender] for sender in receiver.senders])

@@ -123,8 +123,10 @@ class Rayleigh(Fading):
             self.memory = 2 / doppler
         else:
             length = block if isinstance(block, int) else getattr(setup, str(block))
-            self._process = BlockDraws(setup.seeds, self._draw, setup.origin, length)
-            aligned = setup.exchange % length == 0 or length % setup.exchange == 0
+            # Acknowledgements make an exchange longer than a whole number of slots.
+            period = setup.exchange if block == "slot" else length
+            self._process = BlockDraws(setup.seeds, self._draw, setup.origin, length, period)
+            aligned = setup.exchange % period == 0 or period % setup.exchange == 0
             self.memory = length if aligned else 3 * length
 
     def _draw(self, rng: np.random.Generator, count: int) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 
 from wplnc_sim.arrays import Samples, Symbols
 from wplnc_sim.jit import kernel
+from wplnc_sim.phy.checksum import CRC_BITS, check_symbols
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.pilots import known_symbols
 
@@ -16,14 +17,20 @@ _PAYLOAD_SYMBOLS_AT_ONCE = 2**15
 
 
 class FrameFormat:
-    def __init__(self, constellation: Constellation, payload_bits: int, pilots: int) -> None:
+    def __init__(
+        self, constellation: Constellation, payload_bits: int, pilots: int, has_crc: bool = False
+    ) -> None:
         self.payload_bits = payload_bits
         self.pilots = pilots
-        self.payload_symbols = -(-payload_bits // constellation.bits_per_symbol)
+        self.has_crc, self._width = has_crc, constellation.bits_per_symbol
+        self._data_symbols = -(-payload_bits // self._width)
+        self.payload_symbols = self._data_symbols + has_crc * -(-CRC_BITS // self._width)
+        """All that follows the pilots, check symbols included."""
+        self.scored_bits = self.payload_symbols * self._width if has_crc else payload_bits
         self.length = pilots + self.payload_symbols
         self.pilot_symbols = known_symbols(constellation, pilots)
         """(2, pilots): senders that transmit together use different rows."""
-        self._padding_bits = self.payload_symbols * constellation.bits_per_symbol - payload_bits
+        self._padding_bits = self.payload_symbols * self._width - self.scored_bits
         self._shape, self._size = (self.payload_symbols,), constellation.size
         self._use(constellation)
 
@@ -74,6 +81,29 @@ class FrameFormat:
         if _look_up(self._points, self._pilot_rows[pilot_row], payload, samples) >= self._size:
             raise self._out_of_range()
         return samples
+
+    def with_crc(self, payload: Symbols) -> Symbols:
+        """Puts the check symbols in place of the last ones."""
+        payload[self._data_symbols :] = check_symbols(payload[: self._data_symbols], self._width)
+        return payload
+
+    def passes_crc(self, payload: Symbols, frames: int = 1) -> bool:
+        """For one frame, or for the XOR of that many."""
+        check = check_symbols(payload[: self._data_symbols], self._width, frames)
+        return check.tobytes() == payload[self._data_symbols :].tobytes()
+
+    def count_bit_errors(self, sent: Symbols, decoded: Symbols, bits: int) -> int:
+        """Among the first `bits`."""
+        if bits == self.scored_bits:
+            _, errors, seen = _count_errors(sent, decoded, self._padding_bits)
+        else:
+            count = -(-bits // self._width)
+            _, errors, seen = _count_errors(
+                sent[:count], decoded[:count], count * self._width - bits
+            )
+        if seen >= self._size:
+            raise self._out_of_range()
+        return errors
 
     def count_errors(self, sent: Symbols, decoded: Symbols) -> tuple[int, int]:
         """Wrong symbols, and wrong payload bits: the last symbol's padding is not scored."""

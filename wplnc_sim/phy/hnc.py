@@ -12,16 +12,16 @@ class HncMap:
     def __init__(self, table: Symbols) -> None:
         self.table = table
         indices = np.arange(len(table))
-        self._is_xor = np.array_equal(table, indices[:, None] ^ indices)
+        self.is_xor = np.array_equal(table, indices[:, None] ^ indices)
         self.solutions = [np.argsort(side, axis=1).astype(np.uint8) for side in (table, table.T)]
         """For each sender, [its own symbol, label] gives the other's symbol."""
 
     def combine(self, first: Symbols, second: Symbols) -> Symbols:
-        return first ^ second if self._is_xor else self.table[first, second]
+        return first ^ second if self.is_xor else self.table[first, second]
 
     def solve(self, labels: Symbols, own: Symbols, position: int) -> Symbols:
         """The other sender's symbols, for the sender at `position` (0 or 1) of the pair."""
-        return labels ^ own if self._is_xor else self.solutions[position][own, labels]
+        return labels ^ own if self.is_xor else self.solutions[position][own, labels]
 
 
 def hnc_map(name: str, constellation: Constellation) -> HncMap:

@@ -5,6 +5,7 @@ Each is made in numbered chunks, and a chunk's random stream depends only on its
 
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class _Chunks:
 
 
 class BlockDraws:
-    """Independent draws, each held for `length` symbols. One block starts at `origin`."""
+    """Independent draws, each held for `length` symbols. Blocks start anew every `period`."""
 
     def __init__(
         self,
@@ -40,14 +41,21 @@ class BlockDraws:
         draw: Callable[[np.random.Generator, int], Array],
         origin: int,
         length: int,
+        period: int,
     ) -> None:
         self._draws = _Chunks(lambda k: draw(seeds.rng(k), 4096), 4096)
-        self._origin, self._length = origin, length
+        self._origin, self._length, self._period = origin, length, period
 
     def values(self, start: int, count: int) -> Array:
-        first, offset = divmod(start - self._origin, self._length)
-        draws = self._draws.read(first, first + (offset + count - 1) // self._length + 1)
-        return draws if len(draws) == 1 else draws[(offset + np.arange(count)) // self._length]
+        first, last = self._block(start), self._block(start + count - 1)
+        draws = self._draws.read(first, last + 1)
+        return (
+            draws if first == last else draws[self._block(np.arange(start, start + count)) - first]
+        )
+
+    def _block(self, time: Any) -> Any:
+        periods, offset = divmod(time - self._origin, self._period)
+        return periods * -(-self._period // self._length) + offset // self._length
 
 
 class RandomWalk:

@@ -19,16 +19,27 @@ from wplnc_sim.scenario.shipped import shipped_topologies
 
 
 def overview(scenario: Scenario) -> list[str]:
-    _, flows, frame, schedule = plan(scenario)
-    frames = scenario.stop.frames
-    seconds = (schedule.origin + frames * schedule.exchange) / scenario.symbol_rate
+    planned, stop = plan(scenario), scenario.stop
+    frame, schedule = planned.frame_format, planned.schedule
+    ends = [f"{stop.frames:,} frames each"] if stop.frames else []
+    ends += [f"{stop.time_s:g} s"] if stop.time_s else []
+    acks = f" and {schedule.ack_slots} of {schedule.ack_slot} for acknowledgements" * bool(
+        scenario.arq
+    )
     lines = [
-        f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits at "
-        f"{frame.constellation.bits_per_symbol} a symbol: a slot of {schedule.slot} symbols.",
-        f"{schedule.origin} symbols of training, then {frames:,} exchanges for {len(flows)} "
-        f"flow(s): {seconds:.4g} s simulated.",
+        f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits"
+        f"{' with a CRC' * frame.has_crc} at {frame.constellation.bits_per_symbol} a symbol.",
+        f"Under {scenario.scheme} an exchange is {schedule.data_slots} slot(s) of {schedule.slot} "
+        f"symbols{acks}: {1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
+        f"{schedule.origin} symbols of training, then {len(planned.flows)} flow(s) "
+        f"for {' or '.join(ends)}.",
         f"{len(scenario.expect)} expectation(s).",
     ]
+    if scenario.path_loss:
+        lines.append(
+            f"{len(planned.links) - len(scenario.links)} link(s) come from positions, "
+            "faint ones included."
+        )
     if scenario.sweep:
         points = math.prod(map(len, scenario.sweep.values()))
         lines.append(f"A sweep of {points} points over {', '.join(scenario.sweep)}.")
@@ -39,9 +50,18 @@ def tables(scenario: Scenario) -> list[Table]:
     data = scenario.to_dict()
     nodes = []
     for name, node in data["nodes"].items():
+        defaults = type(scenario.nodes[name]).model_fields
+        node = {
+            k: v
+            for k, v in node.items()
+            if k not in ("power_dbm", "queue_frames", "wait_s", "check_crc")
+            or v != defaults[k].default
+        }
         relay = {key: node.pop(key) for key in ("detector", "compare") if key in node}
         nodes.append([name, described_type(node)])
-        if relay:
+        if relay and (
+            relay["compare"] or relay["detector"]["type"] != "map" or len(data["nodes"]) < 10
+        ):
             nodes.append(["", f"  detector: {described_detector(relay['detector'])}"])
             nodes += [
                 ["", f"  compare {k}: {described_detector(v)}"] for k, v in relay["compare"].items()
@@ -50,20 +70,30 @@ def tables(scenario: Scenario) -> list[Table]:
         [(" <-> " if "between" in link else " -> ").join(ends_of(link)), described_link(link)]
         for link in data["links"]
     ]
+    planned = plan(scenario)
+    schedule = planned.schedule
+    numbers = {offset: k + 1 for k, offset in enumerate(dict.fromkeys(schedule.offsets.values()))}
     slots = [
         [
-            str(index + 1),
-            " + ".join(hop.senders),
-            ", ".join(hop.receivers),
+            str(numbers[offset]),
+            hop.kind,
+            (" or " if hop.elected else " + ").join(hop.senders),
+            ", ".join(node + " (overhears)" * (node not in hop.receivers) for node in hop.hears),
             ", ".join(" -> ".join(flow) for flow in hop.flows),
         ]
-        for index, hop in enumerate(plan(scenario).schedule.hops)
+        for hop, offset in schedule.offsets.items()
     ]
-    return [
+    found = [
         Table("Nodes", ["name", "behaviour"], nodes),
         Table("Links", ["link", "channel"], links),
-        Table("One exchange", ["slot", "sends", "listens", "carries"], slots),
+        Table("One exchange", ["slot", "kind", "sends", "listens", "carries"], slots),
+        Table(
+            "Not combined",
+            ["flow", "because"],
+            [[" -> ".join(f), why] for f, why in planned.alone.items()],
+        ),
     ]
+    return [table for table in found if table.rows]
 
 
 def catalogue() -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
 import networkx as nx
@@ -19,6 +20,7 @@ _COLOUR_INDEX = {"source": 1, "sink": 2}
 _BARS: dict[str, dict[str, Any]] = {
     "sends": {"facecolor": COLOURS[0]},
     "sends training": {"facecolor": COLOURS[2], "hatch": "///"},
+    "acknowledges": {"facecolor": COLOURS[3]},
     "listens": {"facecolor": "#F5D9A0"},
 }
 
@@ -36,15 +38,26 @@ def _layout(graph: Any) -> dict[str, Any]:
     return dict(zip(graph, places * [-1 if places[0, 0] > 0 else 1, 1], strict=True))
 
 
-def topology_figure(scenario: Results) -> Figure:
+def topology_figure(scenario: Results, derived_links: Sequence[Sequence[str]] = ()) -> Figure:
     graph = nx.Graph()
     graph.add_nodes_from(scenario["nodes"])
     graph.add_edges_from(map(ends_of, scenario["links"]))
-    places = _layout(graph)
+    graph.add_edges_from(derived_links)
+    places = {
+        name: np.array(node["position"] or (0, 0), float)
+        for name, node in scenario["nodes"].items()
+    }
+    if (
+        not all(node["position"] for node in scenario["nodes"].values())
+        or not np.ptp(list(places.values()), axis=0).all()
+    ):
+        places = _layout(graph)
     width, height = np.ptp(list(places.values()), axis=0)
-    is_small = len(scenario["links"]) <= _MOST_LABELLED_LINKS
-    figure = new_figure(6, 1.1 + 4 * height / width)
+    is_small = len(graph.edges) <= _MOST_LABELLED_LINKS
+    figure = new_figure(6, 1.1 + 4 * min(height / width, 1.3))
     axes: Any = figure.subplots()
+    for ends in derived_links:
+        axes.plot(*np.array([places[name] for name in ends]).T, color="0.7", linewidth=0.8)
     for link in scenario["links"]:
         start, end = (places[name] for name in ends_of(link))
         gap = 13 if is_small else 4
@@ -100,6 +113,7 @@ def timeline_figure(scenario: Results, events: list[dict[str, Any]]) -> Figure:
                 axes.plot(ends, [row - 0.38] * 2, color=COLOURS[4])
         elif event["event"] in ("send", "receive"):
             kind = "sends training" if event.get("training") else "sends"
+            kind = "acknowledges" if event.get("acknowledges") else kind
             kind = "listens" if event["event"] == "receive" else kind
             bars[kind, row].append((start, event["end"] * milliseconds - start))
     for (kind, row), spans in bars.items():
@@ -112,5 +126,5 @@ def timeline_figure(scenario: Results, events: list[dict[str, Any]]) -> Figure:
         keys.append(Line2D([], [], label="trains", **mark))
     axes.set_yticks(range(len(names)), [plain(name, 20) for name in names])
     axes.set(xlabel="Time (ms)", ylim=(len(names) - 0.5, -0.7), xlim=(0, None))
-    axes.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=4)
+    axes.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=5)
     return figure

@@ -14,7 +14,7 @@ from wplnc_sim.report.regions import regions_animation, regions_figure
 from wplnc_sim.report.series import loss_figure, series_figure
 from wplnc_sim.report.style import house_style
 
-_MOST_RELAYS_DRAWN = 6
+_MOST_RELAYS_DRAWN = 3
 
 
 def write(result: Result, folder: Path) -> Path:
@@ -24,8 +24,9 @@ def write(result: Result, folder: Path) -> Path:
         page.alert(summary.PARTIAL)
     for failure in result.failures:
         page.alert(f"Expectation failed: {failure}")
+    derived = result.recording.derived_links if result.recording else []
     with house_style():
-        page.figure("topology", "Network", topology_figure(result["scenario"]))
+        page.figure("topology", "Network", topology_figure(result["scenario"], derived))
         page.heading("Summary")
         for table in summary.tables(result):
             page.table(table)

@@ -17,6 +17,8 @@ class Table(NamedTuple):
 def number(value: float | None) -> str:
     if value is None:
         return "n/a"
+    if value >= 1000:
+        return f"{value:,.0f}"
     return f"{value:.3g}" if value == 0 or value >= 0.01 else f"{value:.2e}"
 
 
@@ -65,9 +67,9 @@ def headline(result: Results) -> str:
     modulation = scenario["modulation"]
     modulation = modulation.upper() if isinstance(modulation, str) else f"{len(modulation)} points"
     snrs = sorted({link["snr_db"] for link in scenario["links"]})
-    snr = f"{snrs[0]:g}" + (f" to {snrs[-1]:g}" if snrs[1:] else "")
+    snr = f" at {' to '.join(f'{each:g}' for each in snrs[:1] + snrs[1:][-1:])} dB" * bool(snrs)
     return (
-        f"{modulation} at {snr} dB, {scenario['frame']['payload_bits']}-bit frames, "
+        f"{scenario['scheme']}, {modulation}{snr}, {scenario['frame']['payload_bits']}-bit frames, "
         f"seed {result['seed']}, {result['duration_s']:.4g} s simulated"
     )
 
@@ -76,7 +78,26 @@ def tables(result: Results) -> list[Table]:
     flows = [(f"{flow['from']} -> {flow['to']}", flow) for flow in result["flows"]]
     flows.append(("total", result["total"]))
     found = [_bit_table("Bits, end to end", "flow", flows), _frame_table(flows)]
-    for relay in result["relays"]:
+    scenario = result["scenario"]
+    is_queued = any(flow["traffic"]["type"] != "saturated" for flow in scenario["flows"])
+    if is_queued or scenario["arq"] or len(result["relays"]) > 1 or len(flows) > 3:
+        found.append(_delay_table(flows))
+    busy = [relay for relay, fields in result["relays"].items() if fields["symbols"]]
+    if len(busy) > 1 and not any(result["relays"][relay]["compare"] for relay in busy):
+        rows = [
+            [
+                r,
+                f"{result['relays'][r]['symbols']:,}",
+                *rate(result["relays"][r], "ser"),
+                number(result["relays"][r]["queue"]["mean"]),
+            ]
+            for r in busy
+        ]
+        found.append(
+            Table("Relays", ["relay", "symbols", "SER", "95% interval", "mean queue"], rows)
+        )
+        busy = []
+    for relay in busy:
         rows = [
             [text, f"{each['symbol_errors']:,}", *rate(each, "ser"), f"{each['retrainings']:,}"]
             for _, text, each in detectors(result, relay)
@@ -109,8 +130,32 @@ def _frame_table(flows: list[tuple[str, Results]]) -> Table:
     return Table("Frames", ["flow", "frames", "lost", "FER", "95% interval", "goodput"], rows)
 
 
+def _delay_table(flows: list[tuple[str, Results]]) -> Table:
+    rows = []
+    for name, flow in flows:
+        seconds = [flow["latency_s"]["mean"], flow["latency_s"]["p95"], flow["age_s"]]
+        counts = [f"{flow[key]:,}" for key in ("retransmissions", "in_flight")]
+        rows.append([name, *(number(each and 1e3 * each) for each in seconds), *counts])
+    return Table(
+        "Delay (ms)", ["flow", "mean", "95th percentile", "age", "sent again", "in flight"], rows
+    )
+
+
 def notes(result: Results) -> list[str]:
     found = ["Goodput is in bits a symbol time."]
+    total = result["total"]
+    if drops := [f"{count:,} {cause}" for cause, count in total["drops"].items() if count]:
+        found.append(f"Drops: {', '.join(drops)}.")
+    if len(result["flows"]) > 2 and total["fairness"]:
+        found.append(
+            f"Fairness {total['fairness']:.3f}; {total['energy_j_per_bit']:.3g} J a delivered bit."
+        )
+    for flow in result["flows"]:
+        if "file" in flow:
+            state = "intact" if flow["file"]["intact"] else "DAMAGED"
+            found.append(
+                f"The file of {flow['file']['bytes']:,} bytes reached {flow['to']} {state}."
+            )
     if operations := sum(relay["training_operations"] for relay in result["relays"].values()):
         found.append(
             f"Learning took {operations:.3g} operations in the active detectors, and known symbols "
@@ -125,7 +170,7 @@ def notes(result: Results) -> list[str]:
             "An interval is n/a without 10 independent stretches: that takes 10 exchanges, about "
             "100 with a tracking detector, or 20 Doppler periods. One trained only once has none."
         )
-    if result["total"]["frames"] and not result["total"]["bits"]:
+    if total["frames"] and total["drops"]["not_heard"] == total["frames"]:
         found.append(
             "No frame arrived. The built-in nodes hear only frames that begin with their slot, "
             "are sent by send_frame and carry their frame ids."

@@ -1,5 +1,6 @@
 """Fills in the defaults that depend on other keys, and refuses what cannot run."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,14 +15,17 @@ from wplnc_sim.phy.pilots import known_symbols, separable
 from wplnc_sim.registry import Spec
 from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import formats_of, plan, relays_of
+from wplnc_sim.schemes.schedule import Schedule
 from wplnc_sim.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
+DEFAULT_FRAMES = 1000
 
 
 def complete(scenario: Scenario) -> Scenario:
     """The scenario with every default filled in, once it is known to be able to run."""
-    _check_ends(scenario, scenario.links, "links")
+    if scenario.links or scenario.path_loss is None:
+        _check_ends(scenario, scenario.links, "links")
     _check_ends(scenario, scenario.flows, "flows")
     _check_roles(scenario)
     scenario = _fill_defaults(scenario)
@@ -58,13 +62,23 @@ def _check_roles(scenario: Scenario) -> None:
                 raise BadValueError(message, "flows", index)
             for end in (source, destination):
                 if (kind := scenario.nodes[end].type_name) in ("interferer", "monitor"):
-                    message = (
-                        f"{quoted(end)} is a bystander ({kind}); a flow joins sources and sinks"
+                    raise BadValueError(
+                        f"{quoted(end)} is a bystander ({kind}), and ends no flow", "flows", index
                     )
-                    raise BadValueError(message, "flows", index)
-                if isinstance(scenario.nodes[end], RelaySpec):
-                    message = f"{quoted(end)} is a relay; a flow joins sources and sinks"
-                    raise BadValueError(message, "flows", index)
+        for place, relay in enumerate(flow.via):
+            if relay not in scenario.nodes or relay in (*flow.via[:place], *flow.directions[0]):
+                hint = (
+                    "it is named twice"
+                    if relay in scenario.nodes
+                    else suggestion(relay, scenario.nodes)
+                )
+                raise BadValueError(
+                    f"cannot go via {quoted(relay)}; {hint}", "flows", index, "via", place
+                )
+    if scenario.arq is not None and scenario.frame.crc == "none":
+        raise BadValueError("needs a check to tell damaged frames; set frame.crc to crc32", "arq")
+    if scenario.warm_up_s >= (scenario.stop.time_s or math.inf):
+        raise BadValueError("must be shorter than stop.time_s", "warm_up_s")
 
 
 def _fill_defaults(scenario: Scenario) -> Scenario:
@@ -81,8 +95,11 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
         for name, relay in relays_of(scenario).items()
     }
     learns = any(_needs_training(relay.detector) for relay in relays.values())
+    stop = _filled(scenario.stop, frames=None if scenario.stop.time_s else DEFAULT_FRAMES)
     links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
-    scenario = scenario.model_copy(update={"nodes": scenario.nodes | relays, "links": links})
+    scenario = scenario.model_copy(
+        update={"nodes": scenario.nodes | relays, "links": links, "stop": stop}
+    )
     filled: Scenario = _filled(scenario, training_symbols=DEFAULT_TRAINING_SYMBOLS * learns)
     return filled
 
@@ -97,17 +114,24 @@ def _filled(params: Any, **defaults: Any) -> Any:
 
 
 def _check_receivers(scenario: Scenario) -> None:
-    _, _, common, schedule = plan(scenario)
+    planned = plan(scenario)
+    common, schedule = planned.frame_format, planned.schedule
+    _check_maps(scenario, schedule)
     formats, relays = formats_of(scenario, common), relays_of(scenario)
     cycle = known_symbols(common.constellation, common.constellation.size**2)
-    receivers = {(node, hop.senders) for hop in schedule.hops for node in hop.receivers}
-    for node, senders in sorted(receivers):
+    receivers = {
+        (node, hop.receivers if hop.kind == "echo" else senders, hop.is_detected)
+        for hop in schedule.hops
+        for node in (hop.hears if hop.kind != "analog" else ())
+        for senders in hop.groups(node)
+    }
+    for node, senders, is_detected in sorted(receivers):
         alphabet = Alphabet([formats[sender].constellation for sender in senders])
         sent = alphabet.points[:, alphabet.pairs(list(cycle[: len(senders)]))]
         fewest = next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
         purpose = "tell its two senders apart" if len(senders) > 1 else "estimate its channel"
         need = f"{quoted(node)} needs at least {fewest} to {purpose}"
-        for path, spec in _detectors(node, relays.get(node)):
+        for path, spec in _detectors(node, relays.get(node) if is_detected else None):
             csi = getattr(spec, "csi", scenario.csi)
             if isinstance(spec, LearnedSpec):
                 _check_learner(scenario, spec, fewest, path)
@@ -118,6 +142,21 @@ def _check_receivers(scenario: Scenario) -> None:
                 raise BadValueError(f"{need}; {advice}", "frame", "pilots")
             elif csi == "training" and (scenario.training_symbols or 0) < fewest:
                 raise BadValueError(f"{need}; set training_symbols", *path, "csi")
+
+
+def _check_maps(scenario: Scenario, schedule: Schedule) -> None:
+    relays = relays_of(scenario)
+    for flow, path in schedule.paths.items():
+        inner = (
+            sorted({*path[0].senders, *path[0].receivers} - set(flow))
+            if path[0].kind == "wave"
+            else []
+        )
+        for name in inner[1:]:
+            if relays[name].hnc != relays[inner[0]].hnc:
+                raise BadValueError(
+                    f"must be that of {quoted(inner[0])}, on the same chain", "nodes", name, "hnc"
+                )
 
 
 def _detectors(node: str, relay: RelaySpec | None) -> Iterator[tuple[KeyPath, Spec | None]]:

@@ -115,7 +115,7 @@ def _refuse_idle_keys(given: Scenario, assigned: Mapping[KeyPath, str]) -> None:
     is_set = any(spelling(str(path[0])) == "snrdb" for path in assigned)
     if is_set and all(link.snr_db is not None for link in given.links):
         raise BadValueError(
-            "would affect nothing, because every link has its own; set links.N.snr_db", "snr_db"
+            "would affect nothing, because every link has its own or comes from path_loss", "snr_db"
         )
 
 

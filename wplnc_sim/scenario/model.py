@@ -15,13 +15,15 @@ from pydantic import (
     model_validator,
 )
 
+from wplnc_sim.arrivals import TrafficSpec
 from wplnc_sim.errors import BadValueError, InputError
-from wplnc_sim.nodes.specs import BehaviourSpec
+from wplnc_sim.nodes.specs import BehaviourSpec, Outages
 from wplnc_sim.params import Params, about, written
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.scalars import read_complex
 from wplnc_sim.scenario.ranges import check_point_count, swept_values
+from wplnc_sim.schemes.hops import Scheme
 
 MAX_NODES = 1000
 MAX_LINKS = 20_000
@@ -37,7 +39,7 @@ class Frame(Params):
 
     payload_bits: Annotated[int, about("Random bits", ge=1, le=MAX_PAYLOAD_BITS)] = 1024
     pilots: Annotated[int, about("Known symbols", ge=0, le=2**16)] = 32
-    crc: Annotated[Literal["none"], about("Check bits")] = "none"
+    crc: Annotated[Literal["none", "crc32"], about("Check bits after the payload")] = "none"
 
 
 class Gain(Params):
@@ -94,12 +96,56 @@ class Link(Ends):
     snr_db: Annotated[Decibels | None, about("Es/N0 before gain; by default the scenario's")] = None
     gain: Annotated[Gain, about("Fixed complex gain")] = written({})
     fading: Annotated[FadingSpec | None, about("How the gain changes with time")] = None
+    outages: Outages = ()
+
+
+class Flow(Ends):
+    """Frames from one node to another. With `between`, each direction gets the same settings."""
+
+    traffic: Annotated[TrafficSpec, about("When frames are offered")] = written("saturated")
+    payload_bits: Annotated[
+        int | None, about("By default the frame's", ge=1, le=MAX_PAYLOAD_BITS)
+    ] = None
+    via: Annotated[
+        tuple[str, ...], about("Rival relays, of which the best placed forwards", max_length=16)
+    ] = ()
+
+
+class Arq(Params):
+    """Frames are sent again until they are acknowledged, from end to end."""
+
+    retries: Annotated[int, about("Before a frame is given up", ge=0, le=10_000)] = 7
+
+
+class PathLoss(Params):
+    """Links from the nodes' positions: SNR = power - loss at 1 m - 10 n log10(metres) - noise."""
+
+    exponent: Annotated[float, about("n", ge=0, le=10)] = 3.5
+    loss_at_1m_db: Annotated[Decibels, about("Nearer nodes count as 1 m apart")] = 40
+    noise_dbm: Annotated[Decibels, about("At every receiver")] = -105
+    usable_snr_db: Annotated[Decibels, about("Routes use links at least this good")] = 12
+    avoided_snr_db: Annotated[
+        Decibels, about("The schedule avoids interference over links this good")
+    ] = -3
+    cutoff_snr_db: Annotated[
+        Decibels, about("Links between this and that interfere; weaker ones vanish")
+    ] = -12
+    fading: Annotated[FadingSpec | None, about("On each of these links")] = None
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if not self.cutoff_snr_db <= self.avoided_snr_db <= self.usable_snr_db:
+            raise BadValueError("needs cutoff_snr_db <= avoided_snr_db <= usable_snr_db")
+        return self
 
 
 class Stop(Params):
-    """When a run ends."""
+    """A run ends when its frames are settled or its time is up, whichever comes first."""
 
-    frames: Annotated[int, about("Frames in each direction", ge=1, le=10**12)] = 1000
+    frames: Annotated[
+        int | None, about("Offered in each direction; 1000 unless time_s is given", ge=1, le=10**12)
+    ] = None
+    time_s: Annotated[float | None, about("Simulated time, training included", gt=0, le=1e9)] = None
 
 
 class Until(Params):
@@ -135,7 +181,7 @@ class Scenario(Params):
 
     name: Annotated[str, about("For reports; by default the file's", max_length=500)] = ""
     seed: Annotated[int, about("All randomness comes from it", ge=0, lt=2**128)] = 0
-    scheme: Annotated[Literal["pnc"], about("How opposite flows share a relay")] = "pnc"
+    scheme: Annotated[Scheme, about("How flows share a relay")] = "pnc"
     modulation: Annotated[
         Modulation, about("A name, complex points in the order of their bits, or {file: PATH}")
     ] = "bpsk"
@@ -153,8 +199,13 @@ class Scenario(Params):
     ] = None
     frame: Annotated[Frame, about("The frame format")] = written({})
     nodes: Annotated[dict[Name, BehaviourSpec], about("By name", max_length=MAX_NODES)]
-    links: Annotated[tuple[Link, ...], about("Who hears whom", max_length=MAX_LINKS)]
-    flows: Annotated[tuple[Ends, ...], about("Who sends to whom", max_length=MAX_FLOWS)]
+    links: Annotated[tuple[Link, ...], about("Who hears whom", max_length=MAX_LINKS)] = ()
+    path_loss: Annotated[PathLoss | None, about("More links, from the nodes' positions")] = None
+    flows: Annotated[tuple[Flow, ...], about("Who sends to whom", max_length=MAX_FLOWS)]
+    arq: Annotated[Arq | None, about("Retransmission; needs a CRC")] = None
+    warm_up_s: Annotated[
+        float, about("Time at the start that the results leave out", ge=0, le=1e9)
+    ] = 0
     stop: Annotated[Stop, about("When the run ends")] = written({})
 
     expect: Annotated[

@@ -1,21 +1,30 @@
 """From a scenario to its graph and slot schedule."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from wplnc_sim.errors import BadValueError
 from wplnc_sim.nodes.specs import RelaySpec
+from wplnc_sim.phy.checksum import CRC_BITS
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.scenario.model import Scenario
-from wplnc_sim.schemes.pnc import NoRouteError, plan_hops
-from wplnc_sim.schemes.schedule import Flow, Schedule
-from wplnc_sim.topology import Topology
+from wplnc_sim.scenario.geometry import derived_links
+from wplnc_sim.scenario.model import Link, Scenario
+from wplnc_sim.schemes.combining import acknowledgement_hops, plan_hops
+from wplnc_sim.schemes.hops import Flow, PlanError
+from wplnc_sim.schemes.schedule import Schedule
+from wplnc_sim.schemes.solvability import check_solvable
+from wplnc_sim.topology import Edge, Topology
 
 
 class Plan(NamedTuple):
+    links: list[Link]
+    """The stated ones, then those from positions."""
     topology: Topology
-    flows: list[Flow]
+    flows: dict[Flow, int]
+    """Each direction, and the index of its entry in the scenario."""
+    alone: dict[Flow, str]
     frame_format: FrameFormat
+    ack_format: FrameFormat
     schedule: Schedule
 
 
@@ -36,16 +45,36 @@ def formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameFormat
     return formats
 
 
+def _use(scenario: Scenario, index: int, link: Link) -> Any:
+    if index < len(scenario.links):
+        return "carries"
+    assert scenario.path_loss is not None
+    assert link.snr_db is not None
+    if link.snr_db >= scenario.path_loss.usable_snr_db:
+        return "carries"
+    return "avoided" if link.snr_db >= scenario.path_loss.avoided_snr_db else "faint"
+
+
 def plan(scenario: Scenario) -> Plan:
-    edges = [(*ends, k) for k, link in enumerate(scenario.links) for ends in link.directions]
+    links = [*scenario.links, *derived_links(scenario)]
+    edges = [
+        Edge(*ends, k, _use(scenario, k, link))
+        for k, link in enumerate(links)
+        for ends in link.directions
+    ]
     topology = Topology(scenario.nodes, relays_of(scenario), edges)
     flows = {Flow(*ends): k for k, flow in enumerate(scenario.flows) for ends in flow.directions}
+    via = {flow: scenario.flows[k].via for flow, k in flows.items()}
     try:
-        hops = plan_hops(topology, list(flows))
-    except NoRouteError as error:
+        paths, alone = plan_hops(topology, via, scenario.scheme)
+        check_solvable(list(dict.fromkeys(hop for path in paths.values() for hop in path)), flows)
+        acks = {f: acknowledgement_hops(topology, f, via[f]) for f in flows if scenario.arq}
+    except PlanError as error:
         raise BadValueError(str(error), "flows", flows[error.flow]) from None
-    frame = scenario.frame
-    frame_format = FrameFormat(constellation(scenario.modulation), frame.payload_bits, frame.pilots)
-    trained = [hop for hop in hops if hop.receivers[0] in topology.relays] or hops[:1]
-    schedule = Schedule(hops, frame_format.length, trained, scenario.training_symbols or 0)
-    return Plan(topology, list(flows), frame_format, schedule)
+    points, frame = constellation(scenario.modulation), scenario.frame
+    longest = max(flow.payload_bits or frame.payload_bits for flow in scenario.flows)
+    frame_format = FrameFormat(points, longest, frame.pilots, has_crc=frame.crc == "crc32")
+    ack_format = FrameFormat(points, CRC_BITS, frame.pilots)
+    lengths = frame_format.length, ack_format.length, scenario.training_symbols or 0
+    schedule = Schedule(topology, paths, acks, *lengths)
+    return Plan(links, topology, flows, alone, frame_format, ack_format, schedule)

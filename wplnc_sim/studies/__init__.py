@@ -1,4 +1,4 @@
-"""Experiments that ask how well learning does. Each gives figures and a table."""
+"""Experiments on learning, and on the schemes. Each gives figures and a table."""
 
 from os import PathLike
 from pathlib import Path
@@ -16,6 +16,7 @@ STUDIES = {
     "wrong_model": "wrong_model",
     "recognition": "recognition",
     "constellations": "constellations",
+    "schemes": "schemes",
 }
 
 

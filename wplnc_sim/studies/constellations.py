@@ -184,6 +184,14 @@ def _figure(cases: list[_Case], snr_count: int) -> Figure:
                 mfc="none",
                 label=label,
             )
+            for symbol, point in enumerate(points if len(learned) > 1 else ()):
+                plane.annotate(
+                    symbol,
+                    (point.real, point.imag),
+                    (14 * index - 10, 6),
+                    textcoords="offset points",
+                    color=COLOURS[index],
+                )
         plane.set(
             title=case.title,
             xlabel="I",

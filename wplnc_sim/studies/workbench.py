@@ -65,7 +65,13 @@ class Workbench:
         for panel, lines in panels.items():
             rates = {(name, x): f["ser"] for name, line in lines.items() for x, f in line}
             for x in dict.fromkeys(x for _, x in rates):
-                rows.append([panel, swept_value(x), *(number(rates.get((n, x))) for n in names)])
+                rows.append(
+                    [
+                        panel.replace("\n", ": "),
+                        swept_value(x),
+                        *(number(rates.get((n, x))) for n in names),
+                    ]
+                )
         self.table(Table(title, ["case", x_heading, *names], rows))
 
     def finish(self, command: str) -> list[Table]:

@@ -9,7 +9,7 @@ def _impairment(values: Results) -> str:
     if not isinstance(given, dict):
         return "no impairment"
     (_, name), *settings = given.items()
-    return f"{name} " + ", ".join(value for _, value in settings)
+    return f"{name}\n" + ", ".join(f"{key} {value}" for key, value in settings)
 
 
 def _channel(values: Results) -> str:
@@ -20,7 +20,9 @@ def wrong_model(bench: Workbench) -> None:
     """Learned against model-based detectors where the model is wrong."""
     panels = panels_of(bench.sweep("impairments"), "snr_db", _impairment)
     panels |= panels_of(
-        bench.sweep("compressed_qam"), "snr_db", lambda _: "16-QAM, sources' amplifiers"
+        bench.sweep("compressed_qam"),
+        "snr_db",
+        lambda _: "16-QAM, sources' amplifiers\nbackoff_db 2",
     )
     bench.figure("impairments", "Impairments", panel_figure(panels, "Es/N0 (dB)"))
     bench.panel_table("Relay symbol error rate under impairments", "Es/N0 (dB)", panels)

@@ -57,7 +57,8 @@ def stop_reason(counts: Counts, until: Until | None) -> str | None:
             return "precision"
         if until.floor and high < until.floor:
             return "floor"
-    return "max_frames" if frames.trials >= until.max_frames else None
+    # A timed run may settle no frame at all, and must still count towards the cap.
+    return "max_frames" if max(frames.trials, counts.chunks) >= until.max_frames else None
 
 
 class Agenda:
@@ -125,11 +126,11 @@ class Agenda:
         """How far to run ahead: a point that has taken many chunks will likely take more."""
         if self._until is None:
             return 1
-        chunks, frames = point.counts.chunks, point.counts.rates["total.fer"].trials
+        chunks, frames = point.counts.chunks, max(point.counts.rates["total.fer"].trials, 1)
         if not chunks:
             return 2
         left = -((frames - self._until.max_frames) * chunks // frames)
-        return min(left, 4 * chunks)
+        return max(min(left, 4 * chunks), 1)
 
 
 def _link_curves(points: list[Point]) -> None:

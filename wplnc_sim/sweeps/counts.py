@@ -3,20 +3,20 @@
 from typing import Any, NamedTuple
 
 from wplnc_sim.errors import RunError
+from wplnc_sim.experiment.frame_fields import Sums
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.stats.intervals import Moments
 
 
 class Counts(NamedTuple):
     chunks: int
-    symbols: int
-    """Simulated time."""
+    sums: Sums
     rates: dict[str, Moments]
     """`total.ber`, `total.fer` and every detector's `ser`."""
 
     @classmethod
     def none(cls) -> "Counts":
-        return cls(0, 0, {"total.ber": Moments(), "total.fer": Moments()})
+        return cls(0, {}, {"total.ber": Moments(), "total.fer": Moments()})
 
     @classmethod
     def of(cls, result: Result) -> "Counts":
@@ -27,13 +27,14 @@ class Counts(NamedTuple):
             for path, moments in result.moments.items()
             if path.startswith("total.") or path.endswith(".ser")
         }
-        return cls(1, round(result["duration_s"] * result["scenario.symbol_rate"]), rates)
+        return cls(1, result["sums"], rates)
 
     @classmethod
     def from_json(cls, stored: Any) -> "Counts":
-        chunks, symbols, rates = stored
-        return cls(chunks, symbols, {path: Moments(*sums) for path, sums in rates.items()})
+        chunks, sums, rates = stored
+        return cls(chunks, sums, {path: Moments(*each) for path, each in rates.items()})
 
     def merge(self, other: "Counts") -> "Counts":
         rates = {path: self.rates.get(path, Moments()).merge(x) for path, x in other.rates.items()}
-        return Counts(self.chunks + other.chunks, self.symbols + other.symbols, rates)
+        sums = {name: self.sums.get(name, 0) + value for name, value in other.sums.items()}
+        return Counts(self.chunks + other.chunks, sums, rates)

@@ -20,6 +20,14 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
         node[key] for node in nodes.values() for key in ("modulation", "transmitter", "receiver")
     ):
         return None
+    if scenario["path_loss"] or any(each["outages"] for each in (*links, *nodes.values())):
+        return None
+    if relays and (
+        scenario["scheme"] != "pnc"
+        or scenario["frame"]["crc"] != "none"
+        or flows[0]["traffic"]["type"] != "saturated"
+    ):
+        return None
     gains = [link["gain"] for link in links]
     if not all(gain["magnitude"] for gain in gains):
         return None

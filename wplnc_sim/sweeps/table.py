@@ -6,7 +6,7 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-from wplnc_sim.experiment.measure import frame_fields, rate_fields
+from wplnc_sim.experiment.frame_fields import frame_fields, rate_fields
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.sweeps.agenda import Point, curve_key
 from wplnc_sim.sweeps.counts import Counts
@@ -60,8 +60,9 @@ class SweepResult:
 def _entry(point: Point) -> dict[str, Any]:
     counts: Counts = point.counts
     frames, bits = counts.rates["total.fer"], counts.rates["total.ber"]
-    payload_bits = point.task.scenario["frame"]["payload_bits"]
-    total = frame_fields(frames, bits, payload_bits, counts.symbols or 1)
+    total = frame_fields(frames, bits, counts.sums)
+    for group in ("drops", "latency_s"):
+        total |= {f"{group}.{name}": value for name, value in total.pop(group).items()}
     return {
         "values": point.values,
         "fingerprint": point.fingerprint,

@@ -1,39 +1,47 @@
 """Routes over a networkx graph whose edges point from sender to receiver."""
 
 from collections.abc import Iterable
+from itertools import pairwise
+from typing import Literal, NamedTuple
 
 import networkx as nx
 
+Route = tuple[str, ...]
+
+
+class Edge(NamedTuple):
+    sender: str
+    receiver: str
+    link: int
+    """Its index among the links."""
+    use: Literal["carries", "avoided", "faint"]
+    """Routes use only edges that carry. The schedule avoids all but faint ones as interference."""
+
 
 class Topology:
-    def __init__(
-        self, nodes: Iterable[str], relays: Iterable[str], edges: Iterable[tuple[str, str, int]]
-    ) -> None:
-        """Each edge names the scenario's link that it comes from, by index."""
+    def __init__(self, nodes: Iterable[str], relays: Iterable[str], edges: Iterable[Edge]) -> None:
         self.relays = frozenset(relays)
         self.graph = nx.DiGraph()
         # Sorted, so that the order in a file can never break a tie.
         self.graph.add_nodes_from(sorted(nodes))
-        self.graph.add_edges_from((a, b, {"link": link}) for a, b, link in sorted(edges))
+        self._usable = self.graph.copy()
+        self.disturbers: dict[str, set[str]] = {node: set() for node in self.graph}
+        """For each node, those that must be silent while it listens to others."""
+        for sender, receiver, link, use in sorted(edges):
+            self.graph.add_edge(sender, receiver, link=link)
+            if use == "carries":
+                self._usable.add_edge(sender, receiver)
+            if use != "faint":
+                self.disturbers[receiver].add(sender)
 
-    def heard_by(self, node: str) -> tuple[str, ...]:
-        return tuple(self.graph.predecessors(node))
+    def carries(self, *route: str) -> bool:
+        return all(self._usable.has_edge(*leg) for leg in pairwise(route))
 
-    def shared_relays(self, first: str, second: str) -> list[str]:
-        """The relays that both nodes reach and hear."""
-        both_ways = [
-            set(self.graph.successors(end)) & set(self.graph.predecessors(end))
-            for end in (first, second)
-        ]
-        return sorted(self.relays.intersection(*both_ways))
-
-    def route(self, source: str, destination: str) -> list[str] | None:
+    def route(self, source: str, destination: str) -> Route | None:
         """A path of the fewest hops with only relays in between."""
-        usable = nx.subgraph_view(
-            self.graph,
-            filter_node=lambda node: node in self.relays or node in (source, destination),
-        )
+        allowed = self.relays | {source, destination}
+        usable = nx.subgraph_view(self._usable, filter_node=allowed.__contains__)
         try:
-            return list(nx.shortest_path(usable, source, destination))
+            return tuple(nx.shortest_path(usable, source, destination))
         except nx.NetworkXNoPath:
             return None

@@ -1,0 +1,73 @@
+"""The results' fields for a flow, or for all. Most follow from sums that add up over runs."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from wplnc_sim.nodes.scores import DROP_CAUSES, FrameScore
+from wplnc_sim.stats.intervals import Moments
+
+Fields = dict[str, Any]
+Sums = dict[str, float]
+
+
+def rate_fields(name: str, moments: Moments) -> Fields:
+    interval = moments.interval()
+    return {name: moments.rate, f"{name}_ci": list(interval) if interval else None}
+
+
+def sums_of(score: FrameScore, symbols: int, symbol_rate: float) -> Sums:
+    """`symbols` is the time that was counted."""
+    return {
+        "symbols": symbols,
+        "good_bits": score.good_bits,
+        "undetected_errors": score.undetected_errors,
+        "latency_s": sum(value * count for value, count in score.latencies.items()) / symbol_rate,
+        **{f"drops.{cause}": count for cause, count in score.drops.items()},
+    }
+
+
+def frame_fields(frames: Moments, bits: Moments, sums: Sums) -> Fields:
+    def ratio(name: str, divisor: float) -> float | None:
+        return sums.get(name, 0) / divisor if divisor else None
+
+    drops = {cause: sums.get(f"drops.{cause}", 0) for cause in DROP_CAUSES}
+    delivered = frames.trials - sum(drops.values())
+    fields = {
+        "frames": frames.trials,
+        "frame_errors": frames.errors,
+        "frames_lost": sum(drops.values()),
+        "bits": bits.trials,
+        "bit_errors": bits.errors,
+        **rate_fields("ber", bits),
+        **rate_fields("fer", frames),
+        "goodput": ratio("good_bits", sums.get("symbols", 0)),
+        "offered": frames.trials + sums.get("in_flight", 0),
+        "delivered": delivered,
+        "drops": drops,
+        **{
+            n: sums.get(n, 0)
+            for n in ("in_flight", "retransmissions", "duplicates", "undetected_errors")
+        },
+        "latency_s": {"mean": ratio("latency_s", delivered)},
+    }
+    if "airtime_s" in sums:
+        fields["airtime_s_per_bit"] = ratio("airtime_s", sums["good_bits"])
+        fields["energy_j_per_bit"] = ratio("energy_j", sums["good_bits"])
+    return fields
+
+
+def latency_percentiles(counts: Counter[int], symbol_rate: float) -> Fields:
+    shares = {"p50": 0.5, "p95": 0.95, "p99": 0.99, "max": 1.0}
+    if not counts:
+        return dict.fromkeys(shares)
+    values, weights = np.array(sorted(counts.items())).T
+    found = np.quantile(values, list(shares.values()), weights=weights, method="inverted_cdf")
+    return dict(zip(shares, (found / symbol_rate).tolist(), strict=True))
+
+
+def fairness(goodputs: list[float]) -> float | None:
+    """Jain's index: 1 if all are equal, and 1/n if one takes all."""
+    squares = sum(each**2 for each in goodputs)
+    return sum(goodputs) ** 2 / (len(goodputs) * squares) if squares else None

@@ -1,0 +1,48 @@
+"""An end's receiver under the `analog` scheme."""
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.nodes.world import World
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.decisions import Channel, nearest_labels
+from wplnc_sim.phy.pilots import GainEstimator
+from wplnc_sim.schemes.hops import Hop
+
+
+class EchoReceiver:
+    """The relay amplifies both ends' pilots too, so they give the gains over both links at once."""
+
+    def __init__(self, world: World, node: str, hop: Hop) -> None:
+        links = world.links
+        self._world, self._format, (self._relay,) = world, world.frame_format, hop.senders
+        self._own = hop.receivers.index(node)
+        self._constellations = [world.formats[end].constellation for end in hop.receivers]
+        self._other = Alphabet([self._constellations[1 - self._own]])
+        rows = zip(self._constellations, self._format.pilot_symbols, strict=True)
+        self._estimator = GainEstimator(np.array([each.points[row] for each, row in rows]))
+        self._down, self._ups = (
+            links[self._relay, node],
+            [links[end, self._relay] for end in hop.receivers],
+        )
+
+    def detect(self, heard: Reception, own: Symbols | None) -> Symbols:
+        skip = self._format.pilots
+        gains, payload = self._gains(heard), heard.samples[skip:]
+        if own is not None:
+            payload = payload - gains[self._own] * self._constellations[self._own].points[own]
+        channel = Channel(gains[None, 1 - self._own].copy(), 1.0)
+        return nearest_labels(payload.astype(np.complex64), self._other, channel)
+
+    def _gains(self, heard: Reception) -> Array:
+        skip, count = self._format.pilots, self._format.length
+        if self._world.csi == "pilots":
+            return self._estimator.estimate(heard.samples[:skip])[0]
+        echo = heard.headers[self._relay].echo
+        assert echo is not None
+        down = echo.scale * self._down.gains(heard.start, count)
+        gains = np.array(
+            np.broadcast_arrays(*(down * up.gains(echo.heard_at, count) for up in self._ups))
+        )
+        return gains[:, skip:] if gains.shape[1] > 1 else gains

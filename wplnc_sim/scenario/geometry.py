@@ -1,0 +1,48 @@
+"""Links that follow from where the nodes stand."""
+
+import math
+from collections.abc import Iterator
+from itertools import combinations
+
+from wplnc_sim.errors import BadValueError
+from wplnc_sim.scenario.model import MAX_LINKS, Gain, Link, Scenario
+
+_NEAREST_M = 1.0
+_HIGHEST_SNR_DB = 300
+
+
+def derived_links(scenario: Scenario) -> list[Link]:
+    """For each two nodes that `links` does not already join."""
+    found = []
+    for link in _audible(scenario):
+        found.append(link)
+        if len(found) > 5 * MAX_LINKS:
+            problem = f"gives more than the limit of {5 * MAX_LINKS} links; raise cutoff_snr_db"
+            raise BadValueError(problem, "path_loss")
+    return found
+
+
+def _audible(scenario: Scenario) -> Iterator[Link]:
+    model = scenario.path_loss
+    if model is None:
+        return
+    for name, node in scenario.nodes.items():
+        if node.position is None:
+            raise BadValueError("path_loss needs a 'position: [x, y]' for each node", "nodes", name)
+    stated = {frozenset(link.directions[0]) for link in scenario.links}
+    common = {"gain": Gain(), "fading": model.fading, "outages": ()}
+    for (a, first), (b, second) in combinations(sorted(scenario.nodes.items()), 2):
+        metres = max(math.dist(first.position or (), second.position or ()), _NEAREST_M)
+        loss = model.loss_at_1m_db + 10 * model.exponent * math.log10(metres)
+        snrs = [
+            min(node.power_dbm - loss - model.noise_dbm, _HIGHEST_SNR_DB)
+            for node in (first, second)
+        ]
+        if max(snrs) < model.cutoff_snr_db or frozenset((a, b)) in stated:
+            continue
+        if snrs[0] == snrs[1]:
+            yield Link.model_construct(None, between=(a, b), snr_db=snrs[0], **common)
+            continue
+        for sender, receiver, snr_db in ((a, b, snrs[0]), (b, a, snrs[1])):
+            if snr_db >= model.cutoff_snr_db:
+                yield Link.model_construct(None, from_=sender, to=receiver, snr_db=snr_db, **common)
