@@ -20,10 +20,11 @@ class NearestNeighbour(LearnedDetector):
     def fit(self, lesson: Lesson):
         examples = lesson.draw()
         self.tree = KDTree(np.c_[examples.samples.real, examples.samples.imag])
-        self.labels = self.alphabet.labels[examples.pairs]
+        self.pairs = examples.pairs
 
     def detect(self, block: Block):
         points = np.c_[block.samples.real, block.samples.imag]
         _, nearest = self.tree.query(points, range(1, self.k + 1))
-        votes = self.labels[nearest][:, :, None] == np.arange(self.alphabet.label_count)
+        labels = self.alphabet.labels[self.pairs[nearest]]
+        votes = labels[:, :, None] == np.arange(self.alphabet.label_count)
         return votes.sum(axis=1).argmax(axis=1)

@@ -2,6 +2,7 @@
 
 from wplnc_sim import theory
 from wplnc_sim.arrivals import TrafficSetup, traffic
+from wplnc_sim.codes.base import Code, CodeSetup, code
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, Status, retraining_policy
@@ -28,6 +29,8 @@ from wplnc_sim.sweeps.table import SweepResult
 
 __all__ = [
     "Block",
+    "Code",
+    "CodeSetup",
     "Conditions",
     "Detector",
     "DetectorSetup",
@@ -56,6 +59,7 @@ __all__ = [
     "Training",
     "about",
     "behaviour",
+    "code",
     "detector",
     "draw",
     "fading",

@@ -1,5 +1,6 @@
 """Compiles hot loops with numba, which is imported only when one is first called."""
 
+import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -21,14 +22,16 @@ def _compile_in_turns() -> None:
     from numba.core import event
 
     # Whichever folder numba would cache this file's code in is one that can be written.
-    lock = FileLock(Path(numba.njit(kernel, cache=True).stats.cache_path, "compiling.lock"))
+    path = Path(numba.njit(kernel, cache=True).stats.cache_path, "compiling.lock")
+    # A forked process cannot use its parent's.
+    lock_of = cache(lambda process: FileLock(path))
 
     class Turn(event.Listener):  # type: ignore[misc]
         def on_start(self, _: object) -> None:
-            lock.acquire()
+            lock_of(os.getpid()).acquire()
 
         def on_end(self, _: object) -> None:
-            lock.release()
+            lock_of(os.getpid()).release()
 
     event.register("numba:compiler_lock", Turn())
 

@@ -72,3 +72,7 @@ def checked_log_probs(detector: Detector, block: Block) -> Array:
     if not np.isfinite(log_probs.max(axis=1)).all():
         raise RunError(f"{who}.pair_log_probs returned NaN, or no finite maximum for a sample")
     return log_probs
+
+
+def gives_pair_probabilities(detector: type[Detector]) -> bool:
+    return detector.pair_log_probs is not Detector.pair_log_probs

@@ -27,6 +27,8 @@ class Header(NamedTuple):
     training: bool = False
     acknowledges: tuple[FrameId, ...] = ()
     echo: Echo | None = None
+    mapped: bool = False
+    """It holds labels and a map's index. Which map it is must be read off the air."""
 
 
 class Reception(NamedTuple):

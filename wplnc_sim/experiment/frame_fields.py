@@ -43,6 +43,8 @@ def frame_fields(frames: Moments, bits: Moments, sums: Sums) -> Fields:
         **rate_fields("ber", bits),
         **rate_fields("fer", frames),
         "goodput": ratio("good_bits", sums.get("symbols", 0)),
+        **{name: sums.get(name, 0) for name in ("raw_bits", "raw_bit_errors")},
+        "raw_ber": ratio("raw_bit_errors", sums.get("raw_bits", 0)),
         "offered": frames.trials + sums.get("in_flight", 0),
         "delivered": delivered,
         "drops": drops,

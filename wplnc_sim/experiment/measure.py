@@ -1,5 +1,7 @@
 """Turns a finished network's counts into the fields of the results."""
 
+import math
+
 from wplnc_sim.experiment.frame_fields import (
     Fields,
     Sums,
@@ -17,6 +19,8 @@ from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.tally import Tally
+
+_DECODED_FIELDS = ("frames", "frame_errors", "fer", "fer_ci", "bits", "bit_errors", "ber", "ber_ci")
 
 
 class Measurement:
@@ -37,6 +41,7 @@ class Measurement:
         ]
         return {
             "duration_s": self.symbols / world.symbol_rate,
+            **self._energies(),
             "learning_airtime": self._learning_airtime(),
             "perfect_csi": self._perfect_receivers(),
             "total": self._total(flows),
@@ -58,6 +63,14 @@ class Measurement:
             "retransmissions": state.retransmissions,
             "duplicates": state.duplicates,
         }
+        last = self._world.schedule.paths[flow][-1]
+        raw = [
+            self._world.scorer.raw[flow.destination, each] for each in last.groups(flow.destination)
+        ]
+        sums |= {
+            "raw_bit_errors": sum(each[0] for each in raw),
+            "raw_bits": sum(each[1] for each in raw),
+        }
         fields = self._frames(f"flows.{index}", state.score, self._memory.of_flows([flow]), sums)
         age = state.score.age.mean(self.symbols)
         fields["age_s"] = age and age / self._world.symbol_rate
@@ -73,7 +86,7 @@ class Measurement:
         world, scenario = self._world, self._network.scenario
         self.sums = {
             n: sum(flow[n] for flow in flows)
-            for n in ("in_flight", "retransmissions", "duplicates")
+            for n in ("in_flight", "retransmissions", "duplicates", "raw_bits", "raw_bit_errors")
         }
         # Bystanders, such as jammers, are not charged to the flows.
         seconds = {
@@ -100,7 +113,7 @@ class Measurement:
 
     def _sample(self, path: str, tally: Tally, memory: float, per_symbol: bool) -> Moments:
         moments = tally.moments(memory)
-        if per_symbol and memory == 0:
+        if per_symbol and memory == 0 and self._network.scenario.code is None:
             fewest = min(state.bits for state in self._world.scorer.flows.values())
             symbols = max(fewest // self._world.frame_format.constellation.bits_per_symbol, 1)
             moments = moments._replace(chances=moments.chances * symbols)
@@ -128,7 +141,10 @@ class Measurement:
             if (receiver.node, seat.name) == (relay, compared) and receiver.scored
         ]
         trainers = [seat.trainer for seat in seats if seat.trainer]
+        decoded = self._world.scorer.decoded.get((relay, compared))
+        after = decoded and self._frames(f"{path}.decoded", decoded, memory, {})
         return {
+            "decoded": {key: after[key] for key in _DECODED_FIELDS} if after else None,
             "symbols": symbols.trials,
             "symbol_errors": symbols.errors,
             **rate_fields("ser", symbols),
@@ -137,6 +153,14 @@ class Measurement:
             "training_operations": int(sum(trainer.operations for trainer in trainers)),
             "training_time_s": sum(seat.busy_symbols for seat in seats) / self._world.symbol_rate,
         }
+
+    def _energies(self) -> Fields:
+        """Null unless all links have one SNR. Eb/N0 allows for the code, not for pilots."""
+        layout, snrs = self._world.frame_format, {link.snr_db for link in self._network.plan.links}
+        rate = layout.payload_bits / layout.air.payload_bits if layout.air is not layout else 1
+        snr_db = snrs.pop() if len(snrs) == 1 else None
+        eb_n0_db = None if snr_db is None else snr_db - 10 * math.log10(rate * layout.air.width)
+        return {"code_rate": rate, "es_n0_db": snr_db, "eb_n0_db": eb_n0_db}
 
     def _learning_airtime(self) -> Fields:
         """The schedule's known symbols, which carry no payload."""

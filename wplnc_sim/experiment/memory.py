@@ -18,12 +18,15 @@ class Memory:
     def __init__(self, network: Network) -> None:
         self._network, scenario = network, network.scenario
         nodes = scenario.nodes.values()
-        is_plain = scenario.arq is None and not any(
-            not node.is_built_in or node.transmitter or node.receiver for node in nodes
+        is_plain = (
+            scenario.arq is None
+            and not any(each.chosen_by == "learned" for each in network.plan.mappings.values())
+            and not any(not node.is_built_in or node.transmitter or node.receiver for node in nodes)
         )
         # Queues carry one exchange's luck over into the next.
         is_plain &= all(state.supply.is_saturated for state in network.world.scorer.flows.values())
-        self._everywhere = 0 if is_plain else _UNKNOWN
+        # A wrong map's index spoils a whole frame.
+        self._everywhere = bool(network.plan.mappings) if is_plain else _UNKNOWN
         self._seats: dict[str, list[Seat]] = defaultdict(list)
         for receiver in network.receivers:
             self._seats[receiver.node] += [
@@ -32,7 +35,7 @@ class Memory:
 
     def at(self, nodes: Iterable[str], compared: str | None = None) -> float:
         """Of what these nodes detect."""
-        memories, world = [self._everywhere], self._network.world
+        memories, world = [float(self._everywhere)], self._network.world
         for node in set(nodes):
             for link in self._network.radios[node].links.values():
                 if link.fading is not None or link.outages:

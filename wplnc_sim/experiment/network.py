@@ -20,9 +20,9 @@ from wplnc_sim.nodes.supply import ENDLESS
 from wplnc_sim.nodes.training import hear_training, send_training
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.fading import FadingSetup
-from wplnc_sim.phy.hnc import default_hnc, hnc_map
 from wplnc_sim.phy.impairments import ImpairmentSetup
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.coding import plain_map
 from wplnc_sim.scenario.plan import formats_of, plan, relays_of
 from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.seeds import Seeds
@@ -37,11 +37,7 @@ class Network:
             planned.schedule,
             planned.frame_format,
         )
-        self._seeds, points, relays = (
-            Seeds(scenario.seed),
-            frame_format.constellation,
-            relays_of(scenario),
-        )
+        self._seeds, relays = Seeds(scenario.seed), relays_of(scenario)
         self._clock = Clock()
         timing = Timing(schedule.origin, schedule.exchange, self._symbols(scenario.warm_up_s))
         try:
@@ -64,8 +60,9 @@ class Network:
             training_noise=self._training_noise,
             schedule=schedule,
             scorer=scorer,
-            default_map=hnc_map(default_hnc(scenario.modulation), points),
-            relay_maps={name: hnc_map(str(spec.hnc), points) for name, spec in relays.items()},
+            mappings=planned.mappings,
+            default_map=plain_map(scenario, None),
+            relay_maps={name: plain_map(scenario, spec.hnc) for name, spec in relays.items()},
         )
         self.end = (
             ENDLESS if scenario.stop.time_s is None else max(self._symbols(scenario.stop.time_s), 1)

@@ -95,7 +95,7 @@ class Recorder:
         self._recording.snapshots.append(self._snapshot(receiver, heard, truth))
 
     def _snapshot(self, receiver: Receiver, heard: Reception, truth: Array) -> Snapshot:
-        frame = self._world.frame_format
+        frame = self._world.frame_format.air
         middle = heard.start + frame.pilots + frame.payload_symbols // 2
         channel = Channel(self._true_gains(receiver, middle), 1.0)
         extent = 1.05 * float(

@@ -8,7 +8,8 @@ import simpy
 
 from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId, Reception
-from wplnc_sim.nodes.station import Station
+from wplnc_sim.nodes.station import Held, Station
+from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.schemes.hops import Flow, Hop
 
 Outgoing = tuple[Symbols, Sequence[FrameId]]
@@ -50,7 +51,7 @@ class SendOne(Duty):
                 return None
             frame_id, symbols = frame
         elif self._queue:
-            symbols, (frame_id,), _ = self.station.release(self._queue)
+            symbols, (frame_id,), *_ = self.station.release(self._queue)
         else:
             return None
         if self._is_needed:
@@ -67,18 +68,25 @@ class SendCoded(Duty):
         self._singles = [station.queues[flow,] for flow in hop.flows]
         self._map = self.node.hnc_map(self.node.name)
 
-    def prepare(self) -> Outgoing | None:
+    def send(self, outgoing: Any) -> simpy.Event:
+        if len(outgoing) > 2 and outgoing.map_index is not None:
+            return self.node.send_labels(
+                outgoing.symbols, outgoing.frames, self.hop, outgoing.map_index
+            )
+        return self.node.send_frame(outgoing[0], outgoing[1], 0)
+
+    def prepare(self) -> Outgoing | Held | None:
         station, (first, second) = self.station, self._singles
         if not (first or second):
-            return station.release(self._combined)[:2] if self._combined else None
+            return station.release(self._combined) if self._combined else None
         oldest = min(queue[0].since for queue in self._singles if queue)
         is_due = (first and second) or self.node.now - oldest >= station.patience
         if self._combined and not (is_due and oldest < self._combined[0].since):
-            return station.release(self._combined)[:2]
+            return station.release(self._combined)
         if not is_due:
             return None
         parts = [station.release(queue) for queue in self._singles if queue]
-        for symbols, (frame,), _ in parts:
+        for symbols, (frame,), *_ in parts:
             if frame[:2] in station.needed:
                 station.remember(frame, symbols)
         if len(parts) == 1:
@@ -119,7 +127,10 @@ class HearOne(Duty):
             known = None if other is wanted else station.known.pop(other, None)
             if wanted[:2] != self._flow or (known is None and other is not wanted):
                 continue
-            symbols = self._decode(receiver, hnc, heard, known)
+            if heard.headers[sender].mapped:
+                symbols = self._solve_mapped(sender, receiver.channel(heard), heard, known)
+            else:
+                symbols = self._decode(receiver, hnc, heard, known)
             if self._is_final:
                 station.deliver(wanted, symbols)
             elif self._overhears:
@@ -133,6 +144,13 @@ class HearOne(Duty):
     def _decode(self, receiver: Any, hnc: Any, heard: Reception, known: Symbols | None) -> Symbols:
         symbols: Symbols = receiver.detect(heard)
         return symbols if known is None else hnc.solve(symbols, known, self._position)
+
+    def _solve_mapped(self, relay: str, channel: Channel, heard: Reception, known: Any) -> Symbols:
+        mapping = self.node.mapping(self.hop, relay)
+        assert mapping is not None
+        return mapping.solve(
+            heard.samples, channel, known, self._position, self.node.format_of(relay)
+        )
 
 
 class HearSum(Duty):
@@ -162,6 +180,7 @@ class HearSum(Duty):
             key,
             frames,
             station.screen(receiver, heard, symbols) if station.screen else symbols,
+            receiver.map_index,
         )
 
 

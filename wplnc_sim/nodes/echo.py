@@ -1,12 +1,15 @@
 """An end's receiver under the `analog` scheme."""
 
+from typing import Any
+
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.arrays import Symbols
+from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.decisions import Channel, nearest_labels
+from wplnc_sim.phy.decisions import Channel, nearest_labels, pair_log_probs
 from wplnc_sim.phy.pilots import GainEstimator
 from wplnc_sim.schemes.hops import Hop
 
@@ -28,21 +31,34 @@ class EchoReceiver:
         )
 
     def detect(self, heard: Reception, own: Symbols | None) -> Symbols:
-        skip = self._format.pilots
-        gains, payload = self._gains(heard), heard.samples[skip:]
+        layout = self._format
+        (gains, noise), payload = self._channel(heard), heard.samples[layout.pilots : layout.length]
         if own is not None:
-            payload = payload - gains[self._own] * self._constellations[self._own].points[own]
-        channel = Channel(gains[None, 1 - self._own].copy(), 1.0)
-        return nearest_labels(payload.astype(np.complex64), self._other, channel)
+            payload = (
+                payload
+                - gains[self._own] * self._constellations[self._own].points[layout.on_air(own)]
+            )
+        seen: Any = (
+            payload.astype(np.complex64),
+            self._other,
+            Channel(gains[None, 1 - self._own].copy(), noise),
+        )
+        if not isinstance(layout, CodedFormat):
+            return nearest_labels(*seen)
+        return layout.decode(self._other.llrs(pair_log_probs(*seen)))
 
-    def _gains(self, heard: Reception) -> Array:
+    def _channel(self, heard: Reception) -> Channel:
         skip, count = self._format.pilots, self._format.length
         if self._world.csi == "pilots":
-            return self._estimator.estimate(heard.samples[:skip])[0]
+            gains, noise, floor = self._estimator.estimate(heard.samples[:skip])
+            return Channel(gains, max(noise, floor) if self._estimator.spare_samples else 1.0)
         echo = heard.headers[self._relay].echo
         assert echo is not None
         down = echo.scale * self._down.gains(heard.start, count)
         gains = np.array(
             np.broadcast_arrays(*(down * up.gains(echo.heard_at, count) for up in self._ups))
         )
-        return gains[:, skip:] if gains.shape[1] > 1 else gains
+        # The relay's own noise comes through too.
+        return Channel(
+            gains[:, skip:] if gains.shape[1] > 1 else gains, 1 + float(np.mean(np.abs(down) ** 2))
+        )

@@ -14,12 +14,14 @@ from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.engine.radio import Outcome, Radio
 from wplnc_sim.engine.signals import Echo, FrameId, Header, Reception
 from wplnc_sim.nodes.echo import EchoReceiver
+from wplnc_sim.nodes.mapping import Mapping
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.receivers import Receivers
 from wplnc_sim.nodes.scorer import Frame
 from wplnc_sim.nodes.specs import NodeSpec
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.checksum import word_symbols
+from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.hnc import HncMap
 from wplnc_sim.records import maker
 from wplnc_sim.registry import Spec
@@ -101,8 +103,26 @@ class Node:
             is_own = len(frames) == 1 and frames[0].source == self.name
             pilot_row = self._pilot_rows[frames[0].destination] if is_own else 0
         self._sent.append((now, symbols))
-        header = _header((frames, pilot_row, False, (), None))
+        header = _header((frames, pilot_row, False, (), None, False))
         return self._radio.send(now, self.frame_format.modulate(symbols, pilot_row), header)
+
+    def send_labels(
+        self, labels: Symbols, frames: Sequence[FrameId], hop: Hop, map_index: int
+    ) -> simpy.Event:
+        """Transmits labels under one of the maps of `mapping(hop)`, and which one it is."""
+        mapping = self.mapping(hop, self.name)
+        assert mapping is not None
+        self._scorer.last_sent = self.now
+        samples = mapping.modulate(labels, map_index, self.frame_format)
+        return self._radio.send(self.now, samples, Header(tuple(frames), mapped=True))
+
+    def mapping(self, broadcast: Hop, relay: str) -> Mapping | None:
+        """The maps that `relay` may use for a broadcast, if a plain one will not do."""
+        path = self.schedule.paths[broadcast.flows[0]]
+        return self._world.mappings.get((relay, path[path.index(broadcast) - 1].senders))
+
+    def format_of(self, node: str) -> FrameFormat:
+        return self._world.formats[node]
 
     def send_echo(self, heard: Reception, scale: float, frames: Sequence[FrameId]) -> simpy.Event:
         """Transmits what was heard, amplified."""
@@ -125,7 +145,7 @@ class Node:
 
     def _check_word(self, frames: Sequence[FrameId]) -> Symbols:
         word = zlib.crc32(repr([frame.number for frame in frames]).encode())
-        return word_symbols(word, self._ack_format.constellation.bits_per_symbol)
+        return word_symbols(word, self._ack_format.width)
 
     def stand_for(self, hop: Hop, merit: Any) -> simpy.Event:
         """Gives whether this relay has the highest merit of those that stand at this tick."""

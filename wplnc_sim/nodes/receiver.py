@@ -16,6 +16,7 @@ from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.records import maker
@@ -26,6 +27,9 @@ _block = maker(Block)
 
 class Receiver:
     """Detects frames from `senders`: their symbols if there is one, their labels if two."""
+
+    map_index: int | None = None
+    """Where a relay chooses among maps: that of the frame which it last detected."""
 
     def __init__(
         self,
@@ -40,7 +44,8 @@ class Receiver:
         frame_format: FrameFormat,
     ) -> None:
         self.node, self.senders, self.alphabet = node, tuple(senders), alphabet
-        self._world, self._format, self.scored = world, frame_format, scored
+        self._world, self._format, self.scored = world, frame_format.air, scored
+        self._layout = frame_format
         # Every seat gets the same seed: a comparison then shows the settings, not the luck.
         seeds = world.seeds.child("receiver", node, *senders)
         speed = (compute_rate or math.inf) / world.symbol_rate
@@ -74,11 +79,14 @@ class Receiver:
         active = self._active_on(heard)
         return checked_log_probs(active.detector, active.block)
 
-    def strength(self, heard: Reception) -> float:
-        """The power of the weakest sender, as far as this receiver can tell."""
+    def channel(self, heard: Reception) -> Channel:
+        """As far as this receiver can tell: what its detector is given, or else from the pilots."""
         block = self._active_on(heard).block
-        channel = block.channel or self._pattern.estimate(block.pilots, block.samples)
-        return float(np.min(np.mean(np.abs(channel.gains) ** 2, axis=1)))
+        return block.channel or self._pattern.estimate(block.pilots, block.samples)
+
+    def strength(self, heard: Reception) -> float:
+        """The power of the weakest sender."""
+        return float(np.min(np.mean(np.abs(self.channel(heard).gains) ** 2, axis=1)))
 
     def train(self, heard: Reception, rows: Sequence[int]) -> None:
         """Teaches the detectors from the training symbols. That takes no time."""
@@ -140,7 +148,10 @@ class Receiver:
                     sent.append(symbols)
         if len(sent) < len(self.senders):
             return
-        truth = hnc.combine(sent[0], sent[1]) if hnc else sent[0]
+        self._mark(heard, decided, hnc.combine(sent[0], sent[1]) if hnc else sent[0])
+
+    def _mark(self, heard: Reception, decided: Symbols, truth: Symbols) -> None:
+        world = self._world
         for seat in self.seats:
             if seat.name is not None:
                 decided = self._format.checked(seat.detector.detect(seat.block), seat.whose)

@@ -1,8 +1,12 @@
 """One node's receivers, each made when it is first asked for."""
 
 from collections.abc import Callable
+from typing import Any
 
+from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.detectors.specs import DETECTORS
+from wplnc_sim.nodes.coded_receiver import CodedReceiver
+from wplnc_sim.nodes.mapping_receiver import MappingReceiver
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
 from wplnc_sim.nodes.world import World
@@ -58,4 +62,9 @@ class Receivers:
         hnc = world.hnc_map(name) if len(senders) == 2 else None
         alphabet = Alphabet([world.formats[sender].constellation for sender in senders], hnc)
         links = [world.links[sender, name] for sender in senders]
-        return Receiver(world, name, senders, links, alphabet, specs, is_scored, rate, layout)
+        parts: Any = (world, name, senders, links, alphabet, specs, is_scored, rate, layout)
+        if isinstance(layout, CodedFormat):
+            return CodedReceiver(*parts).decoding(self._relay.decoding if self._relay else "joint")
+        if is_scored and (mapping := world.mappings.get((name, senders))):
+            return MappingReceiver(*parts).choosing_from(mapping)
+        return Receiver(*parts)

@@ -54,7 +54,7 @@ def follow_schedule(node: Node, screen: Screen | None = None) -> Steps:
                 if not (yield node.stand_for(hop, merit)):
                     continue
             yield duty.send(outgoing)
-            now += duty.length
+            now = node.now
 
 
 def _duty(station: Station, hop: Hop, chains: dict[tuple[Flow, ...], ChainState]) -> duties.Duty:

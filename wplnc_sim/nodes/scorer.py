@@ -80,9 +80,17 @@ class Scorer:
         self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)
         self.queues: dict[str, Level] = defaultdict(lambda: Level(timing))
         self.detectors: dict[tuple[str, str | None], DetectorScore] = defaultdict(
-            lambda: DetectorScore(frame_format.payload_symbols, frame_format.scored_bits, timing)
+            lambda: DetectorScore(
+                frame_format.air.payload_symbols, frame_format.air.scored_bits, timing
+            )
         )
         """By relay, and by the name of a compared detector or None."""
+        self.decoded: dict[tuple[str, str | None], FrameScore] = defaultdict(
+            lambda: FrameScore(timing)
+        )
+        """The same, after the channel decoder."""
+        self.raw: dict[tuple[str, tuple[str, ...]], list[int]] = defaultdict(lambda: [0, 0])
+        """By a receiver and its senders: wrong bits, and all bits, before the channel decoder."""
         self.on_air: dict[str, deque[tuple[int, Symbols]]] = defaultdict(lambda: deque(maxlen=2))
         """By sender: the start and the payload symbols of its latest frames."""
         self.issued = self.in_flight = 0
@@ -158,6 +166,22 @@ class Scorer:
             errors = self._format.count_bit_errors(payload, symbols, state.bits)
             self.overheard[key].log.rows += now - 1, errors, state.bits, DELIVERED, now
 
+    def note_raw(
+        self, node: str, senders: tuple[str, ...], start: int, errors: int, bits: int
+    ) -> None:
+        if start >= self.timing.counted_from:
+            self.raw[node, senders][0] += errors
+            self.raw[node, senders][1] += bits
+
+    def note_decoded(self, relay: str, compared: str | None, start: int, errors: int) -> None:
+        self.decoded[relay, compared].log.rows += (
+            start,
+            errors,
+            self._format.payload_bits,
+            DELIVERED,
+            start,
+        )
+
     def close(self, now: int, drained: bool) -> None:
         """If the network was left to drain, what has not arrived never will."""
         for state in self.flows.values():
@@ -176,7 +200,7 @@ class Scorer:
         """All at once, so that the total gets each exchange's rows from every flow together."""
         scores = [state.score for state in self.flows.values()]
         self.total.log.rows = list(chain.from_iterable(score.log.rows for score in scores))
-        for score in (*scores, *self.overheard.values(), self.total):
+        for score in (*scores, *self.overheard.values(), *self.decoded.values(), self.total):
             score.log.flush()
         for detector in self.detectors.values():
             detector.log.flush()

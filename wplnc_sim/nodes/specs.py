@@ -5,11 +5,12 @@ from collections.abc import Callable, Generator
 from typing import Annotated, Any, Literal, Self
 
 import simpy
-from pydantic import model_validator
+from pydantic import AfterValidator, model_validator
 
 from wplnc_sim.detectors.specs import DetectorSpec
 from wplnc_sim.errors import BadValueError, InputError
 from wplnc_sim.params import Params, about, written
+from wplnc_sim.phy.hnc import checked_table
 from wplnc_sim.phy.impairments import ImpairmentSpec
 from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.registry import Factory, Kind, Spec
@@ -20,6 +21,9 @@ Steps = Generator[simpy.Event, Any, None]
 
 
 Impairments = tuple[ImpairmentSpec, ...]
+
+
+Table = Annotated[tuple[tuple[int, ...], ...], AfterValidator(checked_table)]
 
 
 class Outage(Params):
@@ -61,8 +65,12 @@ class RelaySpec(NodeSpec):
     ] = 0
     check_crc: Annotated[bool, about("Drop what fails its CRC, where it can be checked")] = True
     hnc: Annotated[
-        Literal["xor", "modulo"] | None,
-        about("The map from symbol pairs to labels; by default xor, and modulo for 16qam"),
+        Literal["xor", "modulo", "adaptive", "learned"] | Table | None,
+        about("The map from symbol pairs to labels; by default xor, and modulo for uncoded 16qam"),
+    ] = None
+    decoding: Annotated[
+        Literal["separate", "joint"] | None,
+        about("Under a code; by default joint wherever it can be"),
     ] = None
     detector: Annotated[DetectorSpec, about("Decides what is forwarded")] = written("map")
     compare: Annotated[

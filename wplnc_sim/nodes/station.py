@@ -21,6 +21,7 @@ class Held(NamedTuple):
     symbols: Symbols
     frames: tuple[FrameId, ...]
     since: int
+    map_index: int | None
 
 
 _held = maker(Held)
@@ -68,18 +69,23 @@ class Station:
             self.node.drop(frame, "crc")
 
     def hold(
-        self, hop: Hop, key: tuple[Flow, ...], frames: tuple[FrameId, ...], symbols: Symbols | None
+        self,
+        hop: Hop,
+        key: tuple[Flow, ...],
+        frames: tuple[FrameId, ...],
+        symbols: Symbols | None,
+        map_index: int | None = None,
     ) -> None:
         """Queues what a relay received. `symbols` is None if its screen refused it."""
         queue, node = self.queues[key], self.node
         if symbols is None:
             cause = "screened"
-        elif self._checks and self._is_damaged(symbols, len(frames)):
+        elif self._checks and self._is_damaged(symbols, len(frames), map_index):
             cause = "relay_crc"
         elif len(queue) >= self._capacity:
             cause = "relay_queue"
         else:
-            queue.append(_held((symbols, frames, node.now)))
+            queue.append(_held((symbols, frames, node.now, map_index)))
             return
         # Under ARQ, or with a rival relay, another copy may still get through.
         if self.acknowledger is None and not (hop.kind != "coded" and len(hop.receivers) > 1):
@@ -92,6 +98,6 @@ class Station:
             self.node.note_wait(held.since, 1 + sum(map(len, self.queues.values())))
         return held
 
-    def _is_damaged(self, symbols: Symbols, frames: int) -> bool:
-        can_check = frames == 1 or self.node.hnc_map(self.node.name).is_xor
+    def _is_damaged(self, symbols: Symbols, frames: int, map_index: int | None) -> bool:
+        can_check = frames == 1 or (map_index is None and self.node.hnc_map(self.node.name).is_xor)
         return can_check and not self.node.frame_format.passes_crc(symbols, frames)

@@ -57,7 +57,7 @@ class FileTransfer:
 
     def __init__(self, path: Path, payload_bits: int, frame_format: FrameFormat) -> None:
         self.sent = path.read_bytes()
-        self._bits, self._width = payload_bits, frame_format.constellation.bits_per_symbol
+        self._bits, self._width = payload_bits, frame_format.width
         self.frames = -(-8 * len(self.sent) // payload_bits)
         self._received = np.zeros((self.frames, payload_bits), np.uint8)
 

@@ -7,6 +7,7 @@ from typing import Any
 from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.trace import Trace
+from wplnc_sim.nodes.mapping import Mapping
 from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.hnc import HncMap
@@ -31,6 +32,8 @@ class World:
     """By node: the common format, with that node's own constellation."""
     schedule: Schedule
     scorer: Scorer
+    mappings: dict[tuple[str, tuple[str, ...]], Mapping]
+    """By a relay and its two senders, wherever a plain map will not do."""
     default_map: HncMap
     relay_maps: dict[str, HncMap]
     training_noise: Callable[[str, str], float]

@@ -18,7 +18,6 @@ class Alphabet:
 
     def __init__(self, constellations: Sequence[Constellation], hnc: HncMap | None = None) -> None:
         self.constellations = tuple(constellations)
-        self.hnc = hnc
         self.shape = tuple(each.size for each in constellations)
         self.size = math.prod(self.shape)
         self.symbols: Array = np.indices(self.shape).reshape(len(self.shape), -1)
@@ -27,7 +26,12 @@ class Alphabet:
             [each.points[row] for each, row in zip(constellations, self.symbols, strict=True)]
         )
         """(senders, pairs): the point that each sender contributes."""
-        self.labels: Symbols = hnc.table.ravel() if hnc else np.arange(self.size, dtype=np.uint8)
+        self.use(hnc)
+
+    def use(self, hnc: HncMap | None) -> None:
+        """A relay whose map changes calls this before each frame."""
+        self.hnc = hnc
+        self.labels: Symbols = hnc.table.ravel() if hnc else np.arange(self.size).astype(np.uint8)
         """(pairs,): the hierarchical symbol of each pair."""
         self.label_count = int(self.labels.max()) + 1
 

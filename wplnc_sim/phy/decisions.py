@@ -54,7 +54,7 @@ def _decide(
     if gains.shape[0] != points.shape[0] or gains.shape[1] not in (1, samples.size):
         raise ValueError("the channel needs a row a sender, of one gain or of one for each sample")
     sums = sharp > 0 and points.shape[0] > 1
-    if gains.shape[1] > 1 or labels.size > 4:
+    if gains.shape[1] > 1 or labels.size > 4 or (sums and labels.max() > 1):
         decide_in_tiles(samples, gains, points, labels, sharp if sums else 0.0, decided)
         return
     c0, c1 = fixed_centre(gains, points, 0), fixed_centre(gains, points, 1)

@@ -22,17 +22,19 @@ class FrameFormat:
     ) -> None:
         self.payload_bits = payload_bits
         self.pilots = pilots
-        self.has_crc, self._width = has_crc, constellation.bits_per_symbol
-        self._data_symbols = -(-payload_bits // self._width)
-        self.payload_symbols = self._data_symbols + has_crc * -(-CRC_BITS // self._width)
+        self.has_crc, self.width = has_crc, constellation.bits_per_symbol
+        self._data_symbols = -(-payload_bits // self.width)
+        self.payload_symbols = self._data_symbols + has_crc * -(-CRC_BITS // self.width)
         """All that follows the pilots, check symbols included."""
-        self.scored_bits = self.payload_symbols * self._width if has_crc else payload_bits
+        self.scored_bits = self.payload_symbols * self.width if has_crc else payload_bits
         self.length = pilots + self.payload_symbols
         self.pilot_symbols = known_symbols(constellation, pilots)
         """(2, pilots): senders that transmit together use different rows."""
-        self._padding_bits = self.payload_symbols * self._width - self.scored_bits
+        self._padding_bits = self.payload_symbols * self.width - self.scored_bits
         self._shape, self._size = (self.payload_symbols,), constellation.size
         self._use(constellation)
+        self.air = self
+        """The frame as detectors see it. Under a code that is its codewords."""
 
     def _use(self, constellation: Constellation) -> None:
         self.constellation = constellation
@@ -43,11 +45,21 @@ class FrameFormat:
         """The same symbols and pilots, on other points of the same number."""
         other = copy.copy(self)
         other._use(constellation)
+        other.air = other
         return other
+
+    def with_labels(self, count: int) -> "FrameFormat":
+        """For checking and counting a relay's decisions among up to `count` labels."""
+        other = copy.copy(self)
+        other._size = 1 << (count - 1).bit_length()
+        return other
+
+    def on_air(self, payload: Symbols) -> Symbols:
+        return payload
 
     def random_payloads(self, rng: np.random.Generator) -> Iterator[Symbols]:
         frames = max(1, _PAYLOAD_SYMBOLS_AT_ONCE // self.payload_symbols)
-        count, bits = frames * self.payload_symbols, self.constellation.bits_per_symbol
+        count, bits = frames * self.payload_symbols, self.width
         # Each random byte gives as many symbols as it holds.
         shifts = np.arange(0, 9 - bits, bits, dtype=np.uint8)[:, None]
         while True:
@@ -84,12 +96,12 @@ class FrameFormat:
 
     def with_crc(self, payload: Symbols) -> Symbols:
         """Puts the check symbols in place of the last ones."""
-        payload[self._data_symbols :] = check_symbols(payload[: self._data_symbols], self._width)
+        payload[self._data_symbols :] = check_symbols(payload[: self._data_symbols], self.width)
         return payload
 
     def passes_crc(self, payload: Symbols, frames: int = 1) -> bool:
         """For one frame, or for the XOR of that many."""
-        check = check_symbols(payload[: self._data_symbols], self._width, frames)
+        check = check_symbols(payload[: self._data_symbols], self.width, frames)
         return check.tobytes() == payload[self._data_symbols :].tobytes()
 
     def count_bit_errors(self, sent: Symbols, decoded: Symbols, bits: int) -> int:
@@ -97,9 +109,9 @@ class FrameFormat:
         if bits == self.scored_bits:
             _, errors, seen = _count_errors(sent, decoded, self._padding_bits)
         else:
-            count = -(-bits // self._width)
+            count = -(-bits // self.width)
             _, errors, seen = _count_errors(
-                sent[:count], decoded[:count], count * self._width - bits
+                sent[:count], decoded[:count], count * self.width - bits
             )
         if seen >= self._size:
             raise self._out_of_range()

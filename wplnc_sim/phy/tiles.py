@@ -22,8 +22,8 @@ def decide_in_tiles(
     y, moving = np.empty((2, TILE), f32), np.zeros((4, TILE), f32)
     scores, work = np.empty((labels.size, TILE), f32), np.empty((4, TILE), f32)
     doubtful, doubts = np.empty(samples.size + 1, np.int64), 0
-    # No sum can overturn a pair that outweighs another label's best as many times as it has pairs.
-    margin = f32(1.001 * np.log(labels.size / (labels.max() + 1)) / sharp) if sharp else f32(0)
+    # A label has at most sqrt(pairs) pairs, so no sum can overturn a lead of that factor.
+    margin = f32(1.001 * np.log(labels.size) / 2 / sharp) if sharp else f32(0)
     for start in range(0, samples.size, TILE):
         n = min(TILE, samples.size - start)
         _score(samples, gains, start, points, y, moving, scores, n)

@@ -103,6 +103,13 @@ def tables(result: Results) -> list[Table]:
             for _, text, each in detectors(result, relay)
         ]
         title = f"Relay {relay}, {result['relays'][relay]['symbols']:,} symbols"
+        if result["relays"][relay]["decoded"]:
+            after = [
+                [text, f"{each['decoded']['frame_errors']:,}", *rate(each["decoded"], "fer")]
+                for _, text, each in detectors(result, relay)
+            ]
+            heading = f"Relay {relay}, after {scenario['nodes'][relay]['decoding']} decoding"
+            found.append(Table(heading, ["detector", "wrong frames", "FER", "95% interval"], after))
         found.append(Table(title, ["detector", "errors", "SER", "95% interval", "retrained"], rows))
     nodes = result["nodes"].items()
     if scores := [(f"{n}: {k}", v) for n, node in nodes for k, v in node["scores"].items()]:
@@ -144,6 +151,14 @@ def _delay_table(flows: list[tuple[str, Results]]) -> Table:
 def notes(result: Results) -> list[str]:
     found = ["Goodput is in bits a symbol time."]
     total = result["total"]
+    if result["scenario"]["code"]:
+        energies = (
+            "" if result["eb_n0_db"] is None else f", so Eb/N0 is {result['eb_n0_db']:.3g} dB"
+        )
+        found.append(
+            f"Code rate {result['code_rate']:.3g}{energies}. "
+            f"The last hop's BER before decoding: {number(total['raw_ber'])}."
+        )
     if drops := [f"{count:,} {cause}" for cause, count in total["drops"].items() if count]:
         found.append(f"Drops: {', '.join(drops)}.")
     if len(result["flows"]) > 2 and total["fairness"]:

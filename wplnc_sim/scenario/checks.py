@@ -10,12 +10,11 @@ from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.hnc import default_hnc
 from wplnc_sim.phy.pilots import known_symbols, separable
 from wplnc_sim.registry import Spec
+from wplnc_sim.scenario.coding import check_map, decoding_of, frame_formats, usual_hnc
 from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import formats_of, plan, relays_of
-from wplnc_sim.schemes.schedule import Schedule
 from wplnc_sim.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
@@ -29,6 +28,8 @@ def complete(scenario: Scenario) -> Scenario:
     _check_ends(scenario, scenario.flows, "flows")
     _check_roles(scenario)
     scenario = _fill_defaults(scenario)
+    for name, relay in relays_of(scenario).items():
+        check_map(scenario, name, relay)
     _check_receivers(scenario)
     return scenario
 
@@ -85,8 +86,11 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
     def with_csi(spec: Spec) -> Spec:
         return _filled(spec, csi=scenario.csi) if isinstance(spec, ModelBasedSpec) else spec
 
+    layout, _ = frame_formats(scenario)
     relays = {
-        name: _filled(relay, hnc=default_hnc(scenario.modulation)).model_copy(
+        name: _filled(
+            relay, hnc=usual_hnc(scenario), decoding=decoding_of(scenario, name, relay, layout)
+        ).model_copy(
             update={
                 "detector": with_csi(relay.detector),
                 "compare": {label: with_csi(spec) for label, spec in relay.compare.items()},
@@ -94,7 +98,9 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
         )
         for name, relay in relays_of(scenario).items()
     }
-    learns = any(_needs_training(relay.detector) for relay in relays.values())
+    learns = any(
+        _needs_training(relay.detector) or relay.hnc == "learned" for relay in relays.values()
+    )
     stop = _filled(scenario.stop, frames=None if scenario.stop.time_s else DEFAULT_FRAMES)
     links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
     scenario = scenario.model_copy(
@@ -116,7 +122,11 @@ def _filled(params: Any, **defaults: Any) -> Any:
 def _check_receivers(scenario: Scenario) -> None:
     planned = plan(scenario)
     common, schedule = planned.frame_format, planned.schedule
-    _check_maps(scenario, schedule)
+    for (relay, _), mapping in planned.mappings.items():
+        is_informed = mapping.chosen_by == "adaptive" and _map_csi(scenario, relay) == "perfect"
+        if mapping.chosen_by and not is_informed and scenario.frame.pilots < 2:
+            problem = f"{quoted(relay)} needs at least 2 to choose its map; raise frame.pilots"
+            raise BadValueError(problem, "frame", "pilots")
     formats, relays = formats_of(scenario, common), relays_of(scenario)
     cycle = known_symbols(common.constellation, common.constellation.size**2)
     receivers = {
@@ -144,19 +154,8 @@ def _check_receivers(scenario: Scenario) -> None:
                 raise BadValueError(f"{need}; set training_symbols", *path, "csi")
 
 
-def _check_maps(scenario: Scenario, schedule: Schedule) -> None:
-    relays = relays_of(scenario)
-    for flow, path in schedule.paths.items():
-        inner = (
-            sorted({*path[0].senders, *path[0].receivers} - set(flow))
-            if path[0].kind == "wave"
-            else []
-        )
-        for name in inner[1:]:
-            if relays[name].hnc != relays[inner[0]].hnc:
-                raise BadValueError(
-                    f"must be that of {quoted(inner[0])}, on the same chain", "nodes", name, "hnc"
-                )
+def _map_csi(scenario: Scenario, relay: str) -> str:
+    return str(getattr(relays_of(scenario)[relay].detector, "csi", "pilots"))
 
 
 def _detectors(node: str, relay: RelaySpec | None) -> Iterator[tuple[KeyPath, Spec | None]]:

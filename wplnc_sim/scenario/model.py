@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from wplnc_sim.arrivals import TrafficSpec
+from wplnc_sim.codes.base import CodeSpec
 from wplnc_sim.errors import BadValueError, InputError
 from wplnc_sim.nodes.specs import BehaviourSpec, Outages
 from wplnc_sim.params import Params, about, written
@@ -202,6 +203,7 @@ class Scenario(Params):
     links: Annotated[tuple[Link, ...], about("Who hears whom", max_length=MAX_LINKS)] = ()
     path_loss: Annotated[PathLoss | None, about("More links, from the nodes' positions")] = None
     flows: Annotated[tuple[Flow, ...], about("Who sends to whom", max_length=MAX_FLOWS)]
+    code: Annotated[CodeSpec | None, about("A channel code on every hop")] = None
     arq: Annotated[Arq | None, about("Retransmission; needs a CRC")] = None
     warm_up_s: Annotated[
         float, about("Time at the start that the results leave out", ge=0, le=1e9)

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from wplnc_sim.errors import BadValueError
 from wplnc_sim.nodes.specs import RelaySpec
-from wplnc_sim.phy.checksum import CRC_BITS
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.scenario.coding import Mappings, check_chain_maps, frame_formats, mappings
 from wplnc_sim.scenario.geometry import derived_links
 from wplnc_sim.scenario.model import Link, Scenario
 from wplnc_sim.schemes.combining import acknowledgement_hops, plan_hops
@@ -25,6 +25,7 @@ class Plan(NamedTuple):
     alone: dict[Flow, str]
     frame_format: FrameFormat
     ack_format: FrameFormat
+    mappings: Mappings
     schedule: Schedule
 
 
@@ -67,14 +68,16 @@ def plan(scenario: Scenario) -> Plan:
     via = {flow: scenario.flows[k].via for flow, k in flows.items()}
     try:
         paths, alone = plan_hops(topology, via, scenario.scheme)
-        check_solvable(list(dict.fromkeys(hop for path in paths.values() for hop in path)), flows)
+        hops = list(dict.fromkeys(hop for path in paths.values() for hop in path))
+        check_solvable(hops, flows)
         acks = {f: acknowledgement_hops(topology, f, via[f]) for f in flows if scenario.arq}
     except PlanError as error:
         raise BadValueError(str(error), "flows", flows[error.flow]) from None
-    points, frame = constellation(scenario.modulation), scenario.frame
-    longest = max(flow.payload_bits or frame.payload_bits for flow in scenario.flows)
-    frame_format = FrameFormat(points, longest, frame.pilots, has_crc=frame.crc == "crc32")
-    ack_format = FrameFormat(points, CRC_BITS, frame.pilots)
-    lengths = frame_format.length, ack_format.length, scenario.training_symbols or 0
-    schedule = Schedule(topology, paths, acks, *lengths)
-    return Plan(links, topology, flows, alone, frame_format, ack_format, schedule)
+    frame_format, ack_format = frame_formats(scenario)
+    check_chain_maps(hops, relays_of(scenario))
+    agreed = mappings(scenario, hops, formats_of(scenario, frame_format))
+    slot = frame_format.length + max((each.index_symbols for each in agreed.values()), default=0)
+    schedule = Schedule(
+        topology, paths, acks, slot, ack_format.length, scenario.training_symbols or 0
+    )
+    return Plan(links, topology, flows, alone, frame_format, ack_format, agreed, schedule)

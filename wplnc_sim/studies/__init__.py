@@ -1,4 +1,4 @@
-"""Experiments on learning, and on the schemes. Each gives figures and a table."""
+"""Experiments on learning, schemes, maps and codes. Each gives figures and a table."""
 
 from os import PathLike
 from pathlib import Path
@@ -17,6 +17,8 @@ STUDIES = {
     "recognition": "recognition",
     "constellations": "constellations",
     "schemes": "schemes",
+    "maps": "maps",
+    "codes": "codes",
 }
 
 

@@ -25,9 +25,10 @@ class Counts(NamedTuple):
         rates = {
             path: moments
             for path, moments in result.moments.items()
-            if path.startswith("total.") or path.endswith(".ser")
+            if path.startswith("total.") or path.endswith((".ser", ".decoded.fer"))
         }
-        return cls(1, result["sums"], rates)
+        known = {"eb_n0_db": result["eb_n0_db"]} if result["eb_n0_db"] is not None else {}
+        return cls(1, result["sums"] | known, rates)
 
     @classmethod
     def from_json(cls, stored: Any) -> "Counts":

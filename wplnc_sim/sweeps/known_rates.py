@@ -20,6 +20,8 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
         node[key] for node in nodes.values() for key in ("modulation", "transmitter", "receiver")
     ):
         return None
+    if scenario["code"] or any(relay["hnc"] not in ("xor", "modulo") for relay in relays):
+        return None
     if scenario["path_loss"] or any(each["outages"] for each in (*links, *nodes.values())):
         return None
     if relays and (

@@ -69,6 +69,12 @@ def _entry(point: Point) -> dict[str, Any]:
         "stopped": point.stopped or "unfinished",
         "runs": counts.chunks,
         "total": total if counts.chunks else dict.fromkeys(total),
+        "eb_n0_db": counts.sums["eb_n0_db"] / counts.chunks if "eb_n0_db" in counts.sums else None,
+        "decoders": {
+            path.removesuffix(".fer"): rate_fields("fer", moments)
+            for path, moments in counts.rates.items()
+            if path.endswith(".decoded.fer")
+        },
         "detectors": {
             path.removesuffix(".ser"): rate_fields("ser", moments)
             for path, moments in counts.rates.items()
@@ -79,8 +85,8 @@ def _entry(point: Point) -> dict[str, Any]:
 
 
 def _row(point: dict[str, Any]) -> dict[str, Any]:
-    fields = dict(point["total"])
-    for path, rates in point["detectors"].items():
+    fields = {"eb_n0_db": point["eb_n0_db"], **point["total"]}
+    for path, rates in (point["detectors"] | point["decoders"]).items():
         fields |= {f"{path}.{name}": value for name, value in rates.items()}
     row = dict(point["values"])
     for name, value in fields.items():

@@ -9,7 +9,7 @@ from wplnc_sim.arrays import Array
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.phy.hnc import default_hnc, hnc_map
+from wplnc_sim.phy.hnc import HncMap, default_hnc, hnc_map
 from wplnc_sim.theory.integration import DecisionMap, label_probabilities
 
 _RULES = {"map": decisions.most_probable_labels, "min_distance": decisions.nearest_labels}
@@ -42,7 +42,7 @@ def two_way_relay(
     snr_db: float,
     h: complex = 1,
     detector: str | DecisionMap = "map",
-    hnc: str | None = None,
+    hnc: str | Sequence[Sequence[int]] | None = None,
 ) -> RelayRates:
     """A's link has gain 1 and B's has gain `h`, both at `snr_db`.
 
@@ -52,7 +52,12 @@ def two_way_relay(
     0.00836
     """
     points = constellation(modulation)
-    network_map = hnc_map(hnc or default_hnc(modulation), points)
+    named = hnc or default_hnc(modulation)
+    network_map = (
+        hnc_map(named, points) if isinstance(named, str) else HncMap(np.array(named, np.uint8))
+    )
+    if network_map.label_count != points.size:
+        raise ValueError("for a map with more labels than symbols, use symbol_error_rate")
     alphabet = Alphabet([points, points], network_map)
     gains = 10 ** (snr_db / 20) * np.array([1, h], complex)
     decide = _reference(detector, alphabet, gains) if isinstance(detector, str) else detector

@@ -1,0 +1,24 @@
+# Separate and joint decoding against the phase of h.
+name: Decoding against the phase of h
+snr_db: 0
+csi: perfect
+code: {type: ldpc, name: wimax_576_288, iterations: 100}
+frame: {payload_bits: 288}
+
+nodes:
+  N_A: {behaviour: source}
+  N_B: {behaviour: source}
+  R: {behaviour: relay}
+
+links:
+  - between: [N_A, R]
+  - {between: [N_B, R], gain: {phase_deg: 90}}
+
+flows:
+  - between: [N_A, N_B]
+
+stop: {frames: 250}
+sweep:
+  links.1.gain.phase_deg: 0:15:90
+  nodes.R.decoding: [separate, joint]
+until: {frame_errors: 100, max_frames: 4000}

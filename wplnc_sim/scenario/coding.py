@@ -1,0 +1,132 @@
+"""A scenario's channel code and HNC maps, and the combinations of them that cannot work."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from wplnc_sim.codes.base import CODES, CodeSetup
+from wplnc_sim.codes.frame import CodedFormat
+from wplnc_sim.detectors.base import gives_pair_probabilities
+from wplnc_sim.errors import BadValueError
+from wplnc_sim.nodes.mapping import Mapping
+from wplnc_sim.nodes.specs import RelaySpec
+from wplnc_sim.phy.checksum import CRC_BITS
+from wplnc_sim.phy.codebook import MOST_POINTS, Codebook, codebook
+from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.phy.hnc import HncMap, default_hnc, hnc_map
+from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.schemes.hops import Hop
+
+Mappings = dict[tuple[str, tuple[str, ...]], Mapping]
+"""By a relay and its two senders, wherever a plain map will not do."""
+
+
+def frame_formats(scenario: Scenario) -> tuple[FrameFormat, FrameFormat]:
+    """Of frames and of acknowledgements."""
+    points, frame = constellation(scenario.modulation), scenario.frame
+    longest, has_crc = (
+        max(f.payload_bits or frame.payload_bits for f in scenario.flows),
+        frame.crc == "crc32",
+    )
+    if scenario.code is None:
+        return FrameFormat(points, longest, frame.pilots, has_crc), FrameFormat(
+            points, CRC_BITS, frame.pilots
+        )
+    try:
+        code = scenario.code.build(CodeSetup(longest + has_crc * CRC_BITS))
+    except BadValueError as error:
+        raise BadValueError(str(error), "code", *error.path) from None
+    # Uncoded acknowledgements would not survive where coded frames do.
+    short_code = CODES.spec("convolutional").build(CodeSetup(CRC_BITS))
+    return CodedFormat(points, longest, frame.pilots, has_crc, code), CodedFormat(
+        points, CRC_BITS, frame.pilots, False, short_code
+    )
+
+
+def usual_hnc(scenario: Scenario) -> str:
+    return "xor" if scenario.code else default_hnc(scenario.modulation)
+
+
+def plain_map(scenario: Scenario, hnc: Any) -> HncMap:
+    """The map for frames that a relay has one by one: its own, if that has a label a symbol."""
+    points = constellation(scenario.modulation)
+    if (
+        isinstance(hnc, tuple)
+        and (table := HncMap(np.array(hnc, np.uint8))).label_count == points.size
+    ):
+        return table
+    return _named_map(hnc if hnc in ("xor", "modulo") else usual_hnc(scenario), points)
+
+
+_named_map = lru_cache(maxsize=16)(hnc_map)
+
+
+def mappings(scenario: Scenario, hops: list[Hop], formats: dict[str, FrameFormat]) -> Mappings:
+    found: Mappings = {}
+    for hop in hops:
+        for name in hop.receivers if hop.kind == "sum" else ():
+            hnc, points = (
+                dict(scenario.nodes[name])["hnc"],
+                [formats[s].constellation for s in hop.senders],
+            )
+            if hnc in ("adaptive", "learned"):
+                found[name, hop.senders] = Mapping(
+                    codebook(points[0], points[1], plain_map(scenario, hnc)), hnc
+                )
+            elif isinstance(hnc, tuple) and np.max(hnc) >= points[0].size:
+                found[name, hop.senders] = Mapping(
+                    Codebook([HncMap(np.array(hnc, np.uint8))]), None
+                )
+    return found
+
+
+def check_map(scenario: Scenario, name: str, relay: RelaySpec) -> None:
+    size, hnc = constellation(scenario.modulation).size, relay.hnc
+    problem = None
+    if isinstance(hnc, tuple) and len(hnc) != size:
+        problem = (
+            f"the table must be {size} by {size}, a row for each of the first sender's symbols"
+        )
+    elif hnc in ("adaptive", "learned") and size > MOST_POINTS:
+        problem = f"the limit is {MOST_POINTS} points for maps that change"
+    elif scenario.code is not None and not (
+        hnc == "xor" or (isinstance(hnc, tuple) and HncMap(np.array(hnc, np.uint8)).is_xor)
+    ):
+        problem = (
+            "a binary code needs xor: only the XOR of two codewords is itself a codeword that "
+            "the relay can decode, and further labels do not fit into bits"
+        )
+    if problem:
+        raise BadValueError(problem, "nodes", name, "hnc")
+
+
+def check_chain_maps(hops: list[Hop], relays: dict[str, RelaySpec]) -> None:
+    for hop in hops:
+        ends = set(hop.flows[0])
+        inner = sorted({*hop.senders, *hop.receivers} - ends) if hop.kind == "wave" else []
+        for name in inner:
+            if relays[name].hnc != relays[inner[0]].hnc or relays[name].hnc not in (
+                "xor",
+                "modulo",
+            ):
+                problem = (
+                    "a chain adds and subtracts frames: its relays all need xor, or all modulo"
+                )
+                raise BadValueError(problem, "nodes", name, "hnc")
+
+
+def decoding_of(scenario: Scenario, name: str, relay: RelaySpec, layout: FrameFormat) -> str | None:
+    if not isinstance(layout, CodedFormat):
+        if relay.decoding is not None:
+            raise BadValueError("would affect nothing without a code", "nodes", name, "decoding")
+        return None
+    obstacle = None
+    if not gives_pair_probabilities(type(relay.detector).factory):
+        obstacle = f"the detector {relay.detector.type_name!r} gives no pair probabilities"
+    elif not layout.code.decodes_pairs:
+        obstacle = "this code cannot decode pairs, or not frames this long"
+    if obstacle and relay.decoding == "joint":
+        raise BadValueError(f"cannot be joint: {obstacle}", "nodes", name, "decoding")
+    return relay.decoding or ("separate" if obstacle else "joint")
