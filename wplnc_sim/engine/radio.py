@@ -48,6 +48,8 @@ class Medium:
         self.env, self.trace = env, trace
         self.open_windows: list[int] = []
         """The start of every reception in progress. Senders keep what the first may need."""
+        self.sending_until: list[int] = []
+        """By radio, in one list: most neighbours are silent, and this tells so without a visit."""
 
 
 class Radio:
@@ -67,27 +69,30 @@ class Radio:
             medium.trace,
             medium.open_windows,
         )
-        self._sources: list[tuple[Radio, Link]] = []
+        self._sources: dict[int, tuple[Radio, Link]] = {}
+        self._order: list[int] = []
+        self._number, self._until = len(medium.sending_until), medium.sending_until
+        self._until.append(0)
         self._sent: list[Transmission] = []
-        self._sending_until = 0
         self._waiting: dict[Radio, None] = {}
         """Those that listen for this radio, among others, to begin."""
         self._arrival: simpy.Event | None = None
 
     def hear(self, sender: "Radio", link: Link) -> None:
         self.links[sender.name] = link
+        self._sources[sender._number] = sender, link
         # Even the order of a floating-point sum must not depend on that of a file.
-        insort(self._sources, (sender, link), key=lambda source: source[0].name)
+        insort(self._order, sender._number, key=lambda number: self._sources[number][0].name)
 
     def send(self, now: int, samples: Samples, header: Header) -> simpy.Event:
         """Takes `samples` over. The event fires when the last of them has left."""
-        if now < self._sending_until:
+        if now < self._until[self._number]:
             raise RuntimeError(
-                f"the radio is sending until symbol {self._sending_until}: yield each send, "
+                f"the radio is sending until symbol {self._until[self._number]}: yield each send, "
                 "and leave the time before schedule.origin to the training symbols"
             )
         count, sent = len(samples), self._sent
-        self._sending_until = end = now + count
+        self._until[self._number] = end = now + count
         if now >= self.counted_from and not (
             self.outages and any(a <= now < b for a, b in self.outages)
         ):
@@ -137,7 +142,7 @@ class Radio:
         if not self._ends_of_frames_from(env.now):
             if self._arrival is None:
                 self._arrival = env.event()
-                for sender, _ in self._sources:
+                for sender, _ in self._sources.values():
                     sender._waiting[self] = None
             yield self._arrival if timeout is None else self._arrival | env.timeout(timeout)
         # One that begins on the deadline's own tick is left, whole, for the next listen.
@@ -161,7 +166,7 @@ class Radio:
     def _ends_of_frames_from(self, start: int) -> list[int]:
         return [
             ends
-            for sender, link in self._sources
+            for sender, link in self._sources.values()
             for begins, ends, samples, header in sender._sent
             if begins == start
             and not header.training
@@ -172,9 +177,11 @@ class Radio:
         """`heard` is the noise, if it is not to be the usual."""
         self._windows.remove(start)
         count, headers = end - start, {}
-        for sender, link in self._sources:
-            if sender._sending_until <= start:
+        until = self._until
+        for number in self._order:
+            if until[number] <= start:
                 continue
+            sender, link = self._sources[number]
             for begins, ends, sent, header in sender._sent:
                 if ends <= start or begins >= end:
                     continue
@@ -198,7 +205,7 @@ class Radio:
             heard = self._noise.draw(count)
         if self.receiver:
             heard = apply_all(self.receiver, heard, start)
-        if self._sending_until > start:
+        if self._until[self._number] > start:
             for begins, ends, _, _ in self._sent:
                 if begins < end and ends > start:
                     heard[max(begins - start, 0) : ends - start] = 0

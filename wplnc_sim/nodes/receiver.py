@@ -109,8 +109,8 @@ class Receiver:
         samples, skip, length = heard.samples, self._format.pilots, self._format.length
         if len(samples) < length:
             raise ValueError(f"a frame has {length} symbols, but only {len(samples)} were heard")
-        for sender, header in heard.headers.items():
-            if header.pilot_row != self._rows.get(sender, header.pilot_row):
+        for sender, row in self._rows.items():
+            if (header := heard.headers.get(sender)) and header.pilot_row != row:
                 self._rows[sender] = header.pilot_row
                 self._pattern = self._pattern_for(*self._rows.values())
         for seat in self.seats:
