@@ -36,7 +36,9 @@ def main(arguments):
     # Ctrl-C reaches the child too, which needs time to report what it counted.
     signal.signal(signal.SIGINT, lambda *_: None)
     if arguments[:1] == ["test"]:
-        return subprocess.call([PYTHON, "-m", "pytest", "-n", "2", *arguments[1:]], cwd=ROOT)
+        return subprocess.call(
+            [PYTHON, "-m", "pytest", "-n2", "--dist=worksteal", *arguments[1:]], cwd=ROOT
+        )
     return subprocess.call([PYTHON, "-m", "wplnc_sim", *arguments])
 
 

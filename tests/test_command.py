@@ -20,7 +20,7 @@ def test_json_goes_to_standard_output(capsys):
     assert list(result["relays"]["R"]["compare"]) == ["optimum", "frozen"]
 
 
-def test_out_saves_and_never_overwrites_silently(capsys, tmp_path):
+def test_out_saves_and_never_overwrites_silently(capsys, tmp_path, request):
     status, out, _ = wplnc(capsys, "run", *SHORT, "--out", tmp_path)
     assert status == 0
     assert "N_A -> N_B" in out
@@ -39,6 +39,7 @@ def test_out_saves_and_never_overwrites_silently(capsys, tmp_path):
     assert "--overwrite" in err
 
     (tmp_path / "notes.txt").write_text("mine")
+    request.getfixturevalue("unsaved_figures")
     assert wplnc(capsys, "run", "direct_link", "--out", tmp_path, "--overwrite").status == 0
     assert not (tmp_path / "regions.png").exists()
     assert (tmp_path / "notes.txt").exists()

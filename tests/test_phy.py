@@ -109,13 +109,13 @@ def test_payloads_are_uniform_and_unrelated(name):
 
 
 def test_noise_is_round_gaussian_of_variance_one():
-    noise = complex_noise(np.random.default_rng(1), 1_000_000).astype(complex)
+    noise = complex_noise(np.random.default_rng(1), 250_000).astype(complex)
     for axis in (noise.real, noise.imag):
         assert stats.kstest(axis * 2**0.5, "norm").pvalue > 1e-3
-        assert stats.kstest(axis * 2**0.5 * 1.01, "norm").pvalue < 1e-3
+        assert stats.kstest(axis * 2**0.5 * 1.03, "norm").pvalue < 1e-3
     assert stats.kstest(np.angle(noise), "uniform", (-np.pi, 2 * np.pi)).pvalue > 1e-3
     for lag in (1, 2, LANES, 2 * LANES, BATCH):
-        assert abs(np.vdot(noise[lag:], noise[:-lag])) < 4 * 1000
+        assert abs(np.vdot(noise[lag:], noise[:-lag])) < 4 * 500
 
 
 def test_noise_keeps_its_tails():

@@ -3,6 +3,7 @@ import csv
 import re
 from html.parser import HTMLParser
 
+import pytest
 from PIL import Image
 from support import turning, wplnc
 
@@ -64,15 +65,16 @@ def test_the_report_is_whole_and_users_names_stay_text(tmp_path, capsys):
     assert all(name in printed for name in NAMES)
 
 
+@pytest.mark.usefixtures("unsaved_figures")
 def test_report_redraws_and_overlays_without_simulating(tmp_path, capsys, monkeypatch):
     for snr_db in (4, 30):
         wplnc_sim.run(
             "direct_link", {"snr_db": snr_db, "stop.frames": 12}, out=tmp_path / f"at{snr_db}"
         )
-    (tmp_path / "at4/series.png").unlink()
+    (tmp_path / "at4/report.html").unlink()
     monkeypatch.setattr("wplnc_sim.experiment.network.Clock", None)
     assert wplnc(capsys, "report", tmp_path / "at4", tmp_path / "at30").status == 0
-    assert (tmp_path / "at4/series.png").exists()
+    assert "Error rate over time" in Tags(tmp_path / "at4/report.html").text
     assert "at30" in Tags(tmp_path / "at4/comparison.html").text
     (tmp_path / "at4/result.json").write_text("{")
     assert wplnc(capsys, "report", tmp_path / "at4").status == 2

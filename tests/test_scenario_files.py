@@ -129,7 +129,7 @@ def test_shipped_files_however_they_are_saved(load, path):
         f"---\n{text}...\n",
         shouted,
         text.replace("\n", "  \n").replace(": ", ":   "),
-        json.dumps(clean.to_dict(), indent="\t"),
+        json.dumps(clean.as_written(), indent="\t"),
     ):
         assert last_point(load(saved)) == last_point(clean)
 

@@ -92,6 +92,12 @@ def test_precision_and_floor_stop_a_point(tmp_path):
     assert clean["ber_high"] < 1e-4
 
 
+def test_a_floor_skips_nothing_along_other_keys(tmp_path):
+    settings = {"sweep": {"links.1.gain.magnitude": [3, 0.1]}}
+    strong, weak = rows(CURVE | {"snr_db": 15}, tmp_path, settings)
+    assert (strong["ber"], weak["stopped"]) == (0, "frame_errors")
+
+
 def test_without_until_a_point_is_the_plain_run(tmp_path):
     scenario = two_way(snr_db=5, frames=20, sweep={"nodes.R.detector.type": ["map", "mixture"]})
     for row in rows(scenario, tmp_path):

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import two_way
+from support import deviations, two_way
 
 import wplnc_sim
 from wplnc_sim import InputError
@@ -169,3 +169,22 @@ def test_acknowledgements_cost_airtime_and_can_be_lost():
 def test_a_link_fails_and_returns():
     flow = on_link("saturated", **{"links.0.outages": [{"at_s": "10 ms", "until_s": "30 ms"}]})
     assert (flow["drops"]["not_heard"], flow["delivered"], flow["bit_errors"]) == (200, 800, 0)
+
+
+def test_a_file_does_not_hide_a_singular_fade(tmp_path):
+    (zeros := tmp_path / "zeros").write_bytes(bytes(5000))
+    scenario = two_way(modulation="qpsk", gain=1j, snr_db=30, csi="perfect")
+    result = wplnc_sim.run(scenario, {"flows.0.traffic": {"type": "file", "path": zeros}})
+    assert deviations(result["relays.R.symbol_errors"], result["relays.R.symbols"], 0.375) < 4
+
+
+@pytest.mark.parametrize("dead", ["R1", "R2"])
+def test_acknowledgements_come_back_through_either_rival(dead):
+    changes = {"snr_db": 60, "frame.crc": "crc32", "arq": {}, "stop.frames": 20}
+    total = wplnc_sim.run("diamond", changes | {f"nodes.{dead}.outages": [{"at_s": 0}]})["total"]
+    assert (total["delivered"], total["retransmissions"]) == (40, 0)
+
+
+def test_a_run_that_ends_within_its_warm_up_is_no_result():
+    with pytest.raises(wplnc_sim.RunError, match="within warm_up_s"):
+        wplnc_sim.run(two_way(frames=5, warm_up_s=1))

@@ -54,6 +54,7 @@ class _Kernel:
             self.function,
             fastmath={"contract"} if self.inline else _FAST_MATH,
             error_model="numpy",
+            no_cfunc_wrapper=True,
             forceinline=self.inline,
         )
         # Raised when neither the package's folder nor the user's cache is writable.

@@ -61,6 +61,11 @@ def finish(network: Network, partial: bool) -> int:
     last = max(scorer.last_delivery - 1, scorer.last_issue - partial)
     settled = schedule.origin + (schedule.exchange_at(last) + 1) * schedule.exchange
     end = network.end if is_timed_out else min(settled, network.end)
+    if not partial and end <= scorer.timing.counted_from:
+        seconds = end / network.world.symbol_rate
+        raise RunError(
+            f"the run was over after {seconds:.4g} s, within warm_up_s; send more frames"
+        )
     scorer.close(end, drained=not (partial or is_timed_out))
     return end
 

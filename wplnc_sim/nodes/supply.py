@@ -53,25 +53,33 @@ class Supply:
 
 
 class FileTransfer:
-    """A file cut into payloads, and put together again from those that arrive."""
+    """A file cut into payloads, and put together again from those that arrive.
+
+    It is scrambled on the way. Files are far from random, and two ends that sent the same one
+    would show the relay only a few of the symbol pairs.
+    """
 
     def __init__(self, path: Path, payload_bits: int, frame_format: FrameFormat) -> None:
         self.sent = path.read_bytes()
         self._bits, self._width = payload_bits, frame_format.width
         self.frames = -(-8 * len(self.sent) // payload_bits)
-        self._received = np.zeros((self.frames, payload_bits), np.uint8)
+        self._pieces = np.zeros((self.frames, payload_bits), np.uint8)
+        """A frame's scrambling bits once it is sent, and its content once it has arrived."""
+        self._arrived = np.zeros((self.frames, 1), np.uint8)
 
-    def payloads(self, padding: Iterator[Symbols]) -> Iterator[Symbols]:
-        bits = np.unpackbits(np.frombuffer(self.sent, np.uint8))
-        for start, symbols in zip(range(0, len(bits), self._bits), padding, strict=False):
-            filled, piece = to_bits(symbols, self._width).copy(), bits[start : start + self._bits]
-            filled[: len(piece)] = piece
-            yield to_symbols(filled, self._width)
+    def payloads(self, random_payloads: Iterator[Symbols]) -> Iterator[Symbols]:
+        bits = np.unpackbits(np.frombuffer(self.sent, np.uint8), count=self._pieces.size)
+        for number, piece in enumerate(bits.reshape(self._pieces.shape)):
+            scrambled = to_bits(next(random_payloads), self._width).copy()
+            self._pieces[number] = scrambled[: self._bits]
+            scrambled[: self._bits] ^= piece
+            yield to_symbols(scrambled, self._width)
 
     def receive(self, number: int, symbols: Symbols) -> None:
-        self._received[number] = to_bits(symbols, self._width)[: self._bits]
+        self._pieces[number] ^= to_bits(symbols, self._width)[: self._bits]
+        self._arrived[number] = 1
 
     @property
     def received(self) -> bytes:
         """Zeros stand where a frame never arrived."""
-        return np.packbits(self._received).tobytes()[: len(self.sent)]
+        return np.packbits(self._pieces & self._arrived).tobytes()[: len(self.sent)]

@@ -33,6 +33,8 @@ def overview(scenario: Scenario) -> list[str]:
         f"symbols{acks}: {1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
         f"{schedule.origin} symbols of training, then {len(planned.flows)} flow(s) "
         f"for {' or '.join(ends)}.",
+        *["A file takes as many frames as it needs."]
+        * any(f.traffic.type_name == "file" for f in scenario.flows),
         f"{len(scenario.expect)} expectation(s).",
     ]
     if scenario.path_loss:

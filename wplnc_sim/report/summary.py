@@ -198,7 +198,9 @@ def notes(result: Results) -> list[str]:
 
 def swept_value(value: Any) -> str:
     if isinstance(value, dict):
-        return ", ".join(f"{key} {swept_value(item)}" for key, item in value.items())
+        return ", ".join(
+            f"{key} {swept_value(item)}" for key, item in value.items() if item is not None
+        )
     if isinstance(value, list):
         return f"[{', '.join(map(swept_value, value))}]"
     return f"{value:.10g}" if isinstance(value, float) else str(value)

@@ -66,10 +66,14 @@ def _check_roles(scenario: Scenario) -> None:
                     raise BadValueError(
                         f"{quoted(end)} is a bystander ({kind}), and ends no flow", "flows", index
                     )
+        if dict(flow.traffic).get("rate_hz", 0) > scenario.symbol_rate:
+            raise BadValueError(
+                "the limit is one frame a symbol", "flows", index, "traffic", "rate_hz"
+            )
         for place, relay in enumerate(flow.via):
             if relay not in scenario.nodes or relay in (*flow.via[:place], *flow.directions[0]):
                 hint = (
-                    "it is named twice"
+                    "it ends this flow, or is named twice"
                     if relay in scenario.nodes
                     else suggestion(relay, scenario.nodes)
                 )

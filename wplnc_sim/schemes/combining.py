@@ -35,12 +35,22 @@ def plan_hops(topology: Topology, flows: Mapping[Flow, tuple[str, ...]], scheme:
 
 
 def acknowledgement_hops(topology: Topology, flow: Flow, via: tuple[str, ...]) -> list[Hop]:
-    route = (flow.destination, *via[:1], flow.source) if via else topology.route(*flow[::-1])
-    if route is None or not topology.carries(*route):
+    """Rival relays all pass an acknowledgement on, one after another."""
+    routes: list[Route] = [(flow.destination, relay, flow.source) for relay in via] or [
+        topology.route(*flow[::-1]) or ()
+    ]
+    if not all(route and topology.carries(*route) for route in routes):
         raise PlanError(
             f"arq needs a route back from {flow.destination!r} to {flow.source!r}", flow
         )
-    return [Hop("ack", (a,), (b,), (flow,), {b: (a,)}) for a, b in pairwise(route)]
+    legs: dict[str, list[str]] = defaultdict(list)
+    for route in routes:
+        for sender, receiver in pairwise(route):
+            legs[sender].append(receiver)
+    return [
+        Hop("ack", (sender,), tuple(to), (flow,), dict.fromkeys(to, (sender,)))
+        for sender, to in legs.items()
+    ]
 
 
 class _Planner:
@@ -67,7 +77,7 @@ class _Planner:
             raise PlanError(
                 f"no route from {flow.source!r} to {flow.destination!r}: every link on the way "
                 "must run in that direction, and every node between must be a relay (a behaviour "
-                "of your own needs relays=True)",
+                "of your own needs relays=True). Under path_loss a link must reach usable_snr_db",
                 flow,
             )
         # Opposite flows keep to one path where they can, so that they meet.

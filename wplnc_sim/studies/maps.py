@@ -97,9 +97,7 @@ def _figure(book: Codebook, states: Array, chosen: Array, rates: Array) -> Figur
     for axes, title in zip(
         panels, ["The chosen map; + singular states", "XOR", "Adaptive"], strict=True
     ):
-        axes.plot(
-            states.real, states.imag, "+", color=COLOURS[4] if title != "XOR" else "k", markersize=6
-        )
+        axes.plot(states.real, states.imag, "+", color=COLOURS[4], markersize=6)
         axes.set(title=title, xlabel="Re h")
     panels[0].set_ylabel("Im h")
     return figure

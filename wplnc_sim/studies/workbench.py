@@ -43,7 +43,12 @@ class Workbench:
         scenario = load(f"studies/{name}")
         if self.quick:
             fewer = {key: values[:2] for key, values in scenario.sweep.items()}
-            settings: dict[str, Any] = {"sweep": fewer, "until": None, "stop.frames": 3}
+            settings: dict[str, Any] = {
+                "sweep": fewer,
+                "until": None,
+                "stop.frames": 3,
+                "warm_up_s": 0,
+            }
             relay = scenario.to_dict()["nodes"]["R"]
             for path, spec in {"detector": relay["detector"], **_compared(relay)}.items():
                 settings |= {f"nodes.R.{path}.epochs": 3} if "epochs" in spec else {}

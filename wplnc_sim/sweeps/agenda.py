@@ -135,10 +135,10 @@ class Agenda:
 
 def _link_curves(points: list[Point]) -> None:
     key = curve_key([point.values for point in points])
-    if key is None:
+    # Along other keys, such as a load, errors need not fall.
+    if key is None or not spelling(key).endswith("snrdb"):
         return
-    if spelling(key).endswith("snrdb"):
-        points = sorted(points, key=lambda point: point.values[key])
+    points = sorted(points, key=lambda point: point.values[key])
     curves = defaultdict(list)
     for point in points:
         curves[repr(point.values | {key: None})].append(point)

@@ -1,5 +1,6 @@
 """A chunk is one whole run. Its task carries all that a worker on any machine needs."""
 
+import os
 import pickle
 import sys
 import tempfile
@@ -63,10 +64,12 @@ class Packer:
 
 def _pickled(spec: type[Spec]) -> bytes:
     files = {file for file in identity.source_files(spec) if not identity.is_installed(file)}
+    names = {file.name for file in files}
     modules = {
         module.__name__: module
         for module in list(sys.modules.values())
         if (file := getattr(module, "__dict__", {}).get("__file__"))
+        and os.path.basename(file) in names
         and Path(file).resolve() in files
     }
     for module in modules.values():

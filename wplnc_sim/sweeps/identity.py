@@ -5,7 +5,7 @@ import hashlib
 import inspect
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
@@ -16,7 +16,7 @@ import cloudpickle
 
 from wplnc_sim.registry import Spec
 
-_PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).resolve().parents[1]
 
 
 def digest(*parts: Any) -> str:
@@ -51,9 +51,7 @@ def source_files(spec: type[Spec]) -> list[Path]:
     files = [own.resolve(), *_package_files(module.__package__ or "")]
     for file in files:
         for name in _imported_names(file):
-            files += [
-                each for each in _package_files(name) if _is_users(each) and each not in files
-            ]
+            files += [each for each in _package_files(name, _is_users) if each not in files]
     return list(dict.fromkeys(files))
 
 
@@ -62,7 +60,7 @@ def is_installed(file: Path) -> bool:
 
 
 def _is_users(file: Path) -> bool:
-    return not is_installed(file) and _PACKAGE not in file.parents
+    return not is_installed(file) and not file.is_relative_to(_PACKAGE)
 
 
 def _imported_names(file: Path) -> list[str]:
@@ -76,11 +74,14 @@ def _imported_names(file: Path) -> list[str]:
     return names
 
 
-def _package_files(name: str) -> list[Path]:
+def _package_files(name: str, is_wanted: Callable[[Path], bool] = bool) -> list[Path]:
     top = name.partition(".")[0]
     found = None if top in sys.stdlib_module_names | {"", "__main__"} else find_spec(top)
     if found is None:
         return []
-    folders = [Path(folder) for folder in found.submodule_search_locations or ()]
-    files = [file for folder in folders for file in sorted(folder.rglob("*.py"))]
-    return [file.resolve() for file in files or [Path(found.origin or "")] if file.suffix == ".py"]
+    places = [
+        Path(each).resolve() for each in found.submodule_search_locations or [found.origin or ""]
+    ]
+    wanted = filter(is_wanted, places)
+    files = [file for place in wanted for file in (sorted(place.rglob("*.py")) or [place])]
+    return [file for file in files if file.suffix == ".py"]
