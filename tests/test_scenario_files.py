@@ -174,6 +174,8 @@ def test_shipped_files_however_they_are_saved(load, path):
         (BASE.replace("  A:", "\tA:"), ":2: a tab"),
         (BASE.replace("  B:", "\tB:"), ":3: a tab"),
         (BASE.replace("[A, B]", "[A, B"), "not valid YAML"),
+        (BASE + "\xa0\xa0snr_db: 3", ":10: There are no-break spaces"),
+        (BASE.replace("nodes:", "nodes:\xa0"), "no-break spaces"),
         ("# nothing\n", "the file is empty"),
         ("- a list", "expected keys such as"),
         ("nodes: {}", "flows: this key is missing"),

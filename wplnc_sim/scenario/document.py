@@ -15,6 +15,8 @@ MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
 
+_NO_BREAK_SPACE = "\N{NO-BREAK SPACE}"
+_PASTED = "There are no-break spaces, as from a web page; replace them with plain ones"
 _HARMLESS_TAGS = {f"tag:yaml.org,2002:{t}" for t in ("str", "int", "float", "bool", "seq", "map")}
 
 
@@ -48,7 +50,9 @@ def parse(text: bytes | str) -> Any:
         ) from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        raise DocumentError(_syntax_message(error), line + 1) from None
+        pasted = isinstance(text, bytes) and _NO_BREAK_SPACE.encode() in text
+        hint = f". {_PASTED}" if pasted else ""
+        raise DocumentError(_syntax_message(error) + hint, line + 1) from None
 
 
 def _syntax_message(error: yaml.MarkedYAMLError) -> str:
@@ -145,6 +149,8 @@ class _Composer:
             key = self._value(event, depth + 1)
             if not isinstance(key, str):
                 raise DocumentError("a key must be a name; put it in quotes", _line(event))
+            if key.startswith(_NO_BREAK_SPACE):
+                raise DocumentError(_PASTED, _line(event))
             if key in section:
                 lines = f"lines {section.lines[key]} and {_line(event)}"
                 raise DocumentError(f"{quoted(key)} is given twice, on {lines}", _line(event))

@@ -1,0 +1,89 @@
+name: Stored at format version 1
+seed: 0
+scheme: pnc
+modulation: bpsk
+snr_db: 5.0
+symbol_rate: 1000000.0
+csi: pilots
+training_symbols: 128
+training_snr_db: null
+frame: {payload_bits: 64, pilots: 32, crc: none}
+nodes:
+  A:
+    behaviour: source
+    position: null
+    power_dbm: 0.0
+    queue_frames: 32
+    outages: []
+    modulation: null
+    transmitter: []
+    receiver: []
+  B:
+    behaviour: source
+    position: null
+    power_dbm: 0.0
+    queue_frames: 32
+    outages: []
+    modulation: null
+    transmitter: []
+    receiver: []
+  R:
+    behaviour: relay
+    position: null
+    power_dbm: 0.0
+    queue_frames: 32
+    outages: []
+    modulation: null
+    transmitter: []
+    receiver: []
+    wait_s: 0.0
+    check_crc: true
+    hnc: xor
+    decoding: null
+    detector:
+      type: neural
+      retrain: {type: never}
+      train_on: replay
+      noise_components: 8
+      weights: null
+      layers: null
+      activation: leaky_relu
+      loss: cross_entropy
+      optimizer: adam
+      learning_rate: null
+      batch_size: 64
+      epochs: 300
+      retrain_epochs: 3
+      weight_decay: 0.0
+    compare:
+      clusters:
+        type: mixture
+        retrain: {type: track, every: 1, epochs: null}
+        train_on: replay
+        noise_components: 8
+        weights: null
+    compute_rate: null
+links:
+- between: [A, R]
+  snr_db: 5.0
+  gain: {magnitude: 1.0, phase_deg: 0.0}
+  fading: null
+  outages: []
+- between: [B, R]
+  snr_db: 5.0
+  gain: {magnitude: 1.0, phase_deg: 90.0}
+  fading: null
+  outages: []
+path_loss: null
+flows:
+- between: [A, B]
+  traffic: {type: saturated}
+  payload_bits: null
+  via: []
+code: null
+arq: null
+warm_up_s: 0.0
+stop: {frames: 12, time_s: null}
+expect: {}
+sweep: {}
+until: null
