@@ -67,6 +67,7 @@ def test_pytest_runs_scenarios_when_pointed_at_them(pytester, monkeypatch):
         weak=good.replace("snr_db: 4", "snr_db: 1"),
         broken=good.replace("[Tx, Rx]", "[Tx, Rx"),
         no_expectations=good.partition("expect:")[0],
+        kept_with_a_result=(ROOT / "tests/data/format_1/run/scenario.yaml").read_text(),
         someone_elses="expect: {status: 200}\nsteps: [a]",
         template="{% for x in y %}",
     )

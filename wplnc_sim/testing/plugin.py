@@ -34,7 +34,9 @@ def _is_test(path: Path) -> bool:
         content = file.read(MAX_BYTES + 1)
     try:
         document = parse(content)
-        keys = list(document) if isinstance(document, dict) else []
+        entries = document.items() if isinstance(document, dict) else ()
+        # A result's copy of its scenario spells out defaults, `expect: {}` among them.
+        keys = [key for key, value in entries if (key, value) != ("expect", {})]
     except DocumentError:
         # A scenario with a syntax error must fail, not drop out of the suite.
         keys = re.findall(r"(?m)^(\w+) *:", content.decode("ascii", "ignore").replace("\0", ""))
