@@ -106,6 +106,8 @@ class Track(_Periodic):
 class Warm(_Periodic):
     """Carries on from the present weights, on recent pilots unless told otherwise."""
 
+    _starts_over = False
+
     def __init__(
         self,
         setup: DetectorSetup,
@@ -114,22 +116,14 @@ class Warm(_Periodic):
         window: Window = 8,
         epochs: Epochs = None,
     ) -> None:
-        super().__init__(Retrain(data, False, epochs, window), every)
+        super().__init__(Retrain(data, self._starts_over, epochs, window), every)
 
 
 @retraining_policy("scratch")
-class Scratch(_Periodic):
+class Scratch(Warm):
     """Starts over from new random weights, on recent pilots unless told otherwise."""
 
-    def __init__(
-        self,
-        setup: DetectorSetup,
-        every: Every = 1,
-        data: Data = "pilots",
-        window: Window = 8,
-        epochs: Epochs = None,
-    ) -> None:
-        super().__init__(Retrain(data, True, epochs, window), every)
+    _starts_over = True
 
 
 @retraining_policy("on_drift")

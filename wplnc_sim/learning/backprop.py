@@ -204,9 +204,8 @@ def gradient(
         out[k] = 0
     for start in range(first, stop, _TILE):
         n = min(_TILE, stop - start)
-        total += _there_and_back(weights, sizes, activation, loss, inputs, targets, start, n, part)[
-            0
-        ]
+        cost, _ = _there_and_back(weights, sizes, activation, loss, inputs, targets, start, n, part)
+        total += cost
         for k in range(out.size):
             out[k] += part[k] * share
     return total / (stop - first)
