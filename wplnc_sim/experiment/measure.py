@@ -1,7 +1,6 @@
 """Turns a finished network's counts into the fields of the results."""
 
-import math
-
+from wplnc_sim.experiment.energies import energy_fields
 from wplnc_sim.experiment.frame_fields import (
     Fields,
     Sums,
@@ -41,7 +40,7 @@ class Measurement:
         ]
         return {
             "duration_s": self.symbols / world.symbol_rate,
-            **self._energies(),
+            **energy_fields(self._network.plan),
             "learning_airtime": self._learning_airtime(),
             "perfect_csi": self._perfect_receivers(),
             "total": self._total(flows),
@@ -153,14 +152,6 @@ class Measurement:
             "training_operations": int(sum(trainer.operations for trainer in trainers)),
             "training_time_s": sum(seat.busy_symbols for seat in seats) / self._world.symbol_rate,
         }
-
-    def _energies(self) -> Fields:
-        """Null unless all links have one SNR. Eb/N0 allows for the code, not for pilots."""
-        layout, snrs = self._world.frame_format, {link.snr_db for link in self._network.plan.links}
-        rate = layout.payload_bits / layout.air.payload_bits if layout.air is not layout else 1
-        snr_db = snrs.pop() if len(snrs) == 1 else None
-        eb_n0_db = None if snr_db is None else snr_db - 10 * math.log10(rate * layout.air.width)
-        return {"code_rate": rate, "es_n0_db": snr_db, "eb_n0_db": eb_n0_db}
 
     def _learning_airtime(self) -> Fields:
         """The schedule's known symbols, which carry no payload."""
