@@ -1,0 +1,38 @@
+"""The decorators, and the stand-in that they leave in a function's place."""
+
+from collections.abc import Callable
+from functools import cached_property
+from operator import attrgetter
+from typing import Any, TypeVar, cast
+
+from wplnc_sim.jit.fingerprint import Source
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Enough freedom to vectorise sums. Infinities and NaNs keep their meaning.
+_FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
+
+
+class Kernel(Source):
+    """Stands for a compiled function, to Python and to the kernels that call it."""
+
+    @cached_property
+    def compiled(self) -> Any:
+        from wplnc_sim.jit.dispatch import compile_lazily
+
+        return compile_lazily(self)
+
+    # Kernels are called several times a frame, and a method would add a Python call to each.
+    __call__ = property(attrgetter("compiled"))
+    # numba asks this of a global that it does not know.
+    _numba_type_ = property(attrgetter("compiled._numba_type_"))
+
+
+def kernel(function: Function) -> Function:
+    """Compiles a module-level function on its first call and caches the machine code."""
+    return cast(Function, Kernel(function, fastmath=_FAST_MATH, forceinline=False))
+
+
+def inlined(function: Function) -> Function:
+    """Like `kernel`, for a piece that must dissolve into the kernel that calls it."""
+    return cast(Function, Kernel(function, fastmath={"contract"}, forceinline=True))
