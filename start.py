@@ -8,6 +8,7 @@ import os
 import signal
 import subprocess
 import sys
+import sysconfig
 import venv
 from pathlib import Path
 
@@ -16,9 +17,24 @@ ENVIRONMENT = Path(os.environ.get("WPLNC_VENV", ROOT / ".venv")).resolve()
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def spell_checkout_in_ascii():
+    """Rewrites the file by which the environment finds this checkout, if it is not ASCII.
+
+    pip writes it in UTF-8. Python before 3.12.4 reads it in the locale's encoding, which on Windows
+    is not UTF-8, and then misses the checkout or does not start at all.
+    """
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": str(ENVIRONMENT)}))
+    line = f"import os, sys; sys.path.append(os.fsdecode({os.fsencode(ROOT)!r}))\n"
+    for path in packages.glob("*wplnc_sim.pth"):
+        if not path.read_bytes().isascii():
+            path.write_text(line, encoding="ascii")
+
+
 def set_up():
+    # An install by hand, or one that was cut short, may have left the environment unable to start.
+    spell_checkout_in_ascii()
     stamp = ENVIRONMENT / "installed-from"
-    wanted = str(ROOT).encode() + (ROOT / "pyproject.toml").read_bytes()
+    wanted = os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()
     if stamp.exists() and stamp.read_bytes() == wanted:
         return
     print(f"Setting up {ENVIRONMENT}; this takes a minute, once.", file=sys.stderr)
@@ -26,6 +42,7 @@ def set_up():
     install = [PYTHON, "-m", "pip", "install", "--quiet", "--editable", ".[test]"]
     if subprocess.call(install, cwd=ROOT, stdout=sys.stderr):
         sys.exit("The installation failed; pip's messages are above.")
+    spell_checkout_in_ascii()
     stamp.write_bytes(wanted)
 
 
