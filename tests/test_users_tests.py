@@ -1,10 +1,13 @@
 """`expect:`, the assertions and the pytest plug-in."""
 
+import os
+
 import pytest
 from support import ROOT, two_way, wplnc
 
 import wplnc_sim
 from wplnc_sim.testing import assert_expectations, assert_no_worse, assert_rate
+from wplnc_sim.testing.recognition import is_scenario_test
 
 pytest_plugins = ["pytester"]
 
@@ -77,3 +80,37 @@ def test_pytest_runs_scenarios_when_pointed_at_them(pytester, monkeypatch):
     outcome = pytester.runpytest_inprocess(".")
     outcome.assert_outcomes(passed=1, failed=2)
     outcome.stdout.fnmatch_lines(["*not valid YAML*", "*above the max*"])
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "is_test"),
+    [
+        ("Nodes: a\nlinks: b\nEXPECT: c", "utf-16", True),
+        ('{"nodes": 1, "flows": 2, "expect": 3}', "utf-8-sig", True),
+        ("base: &base {nodes: a, links: b}\n<<: [*base]\nexpect: c", "utf-8", True),
+        ("case: {nodes: a, links: b, expect: c}", "utf-8", False),
+        ("- {nodes: a, links: b, expect: c}", "utf-8", False),
+        ("&loop {<<: *loop, words: nodes links expect}", "utf-8", False),
+    ],
+)
+def test_a_scenario_is_told_by_its_top_keys(tmp_path, text, encoding, is_test):
+    path = tmp_path / "file.yaml"
+    path.write_text(text, encoding=encoding)
+    assert is_scenario_test(path) == is_test
+
+
+def test_an_unrelated_project_does_not_load_the_simulator(pytester, monkeypatch):
+    pytester.makefile(".yaml", graph="case: {nodes: [a], links: [], expect: 1}", other="a: [")
+    pytester.makepyfile(
+        """
+        import sys
+
+        def test_nothing_heavy_is_loaded():
+            assert "wplnc_sim.testing.plugin" in sys.modules
+            assert not hasattr(sys.modules["wplnc_sim"], "__warningregistry__")
+            assert not {"numpy", "pydantic", "wplnc_sim.api"} & set(sys.modules)
+        """
+    )
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
+    pytester.runpytest_subprocess("-p", "wplnc_sim.testing.plugin", ".").assert_outcomes(passed=1)

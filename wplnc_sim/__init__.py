@@ -12,12 +12,16 @@ if TYPE_CHECKING:
 
 def __getattr__(name: str) -> Any:
     # On demand, because pytest imports this package for its plug-in in every project.
-    if find_spec(f"wplnc_sim.{name}"):
-        return import_module(f"wplnc_sim.{name}")
-    api = import_module("wplnc_sim.api")
-    if name != "__all__" and name not in api.__all__:
-        raise AttributeError(f"module 'wplnc_sim' has no attribute {name!r}")
-    return getattr(api, name)
+    if name == "__all__":
+        return import_module("wplnc_sim.api").__all__
+    # Tools probe every loaded module for private names, and that must not load the simulator.
+    if not name.startswith("_"):
+        if find_spec(f"wplnc_sim.{name}"):
+            return import_module(f"wplnc_sim.{name}")
+        api = import_module("wplnc_sim.api")
+        if name in api.__all__:
+            return getattr(api, name)
+    raise AttributeError(f"module 'wplnc_sim' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:
