@@ -9,7 +9,7 @@ import numpy as np
 
 from wplnc_sim.arrays import Array, Floats, Samples
 from wplnc_sim.detectors.base import Detector
-from wplnc_sim.learning.clusters import Clusters
+from wplnc_sim.learning.clusters import Clusters, Observed
 
 
 class Examples(NamedTuple):
@@ -22,6 +22,15 @@ class Examples(NamedTuple):
     def pairs(self) -> Array:
         """(n,): the most probable pair of each sample."""
         return np.asarray(self.probabilities.argmax(axis=0))
+
+
+class Reality(NamedTuple):
+    """Real samples to learn from, and others, whose pairs are known, to be judged on."""
+
+    observe: Callable[[int], Observed]
+    """Gives up to that many samples, in a random order."""
+    known_samples: Samples
+    known_pairs: Array
 
 
 @dataclass(frozen=True)
@@ -40,6 +49,10 @@ class Lesson:
     """How far they have moved since the last lesson, in noise deviations; inf if not known."""
     noise_components: int
     """For a detector that fits clusters of its own: the most Gaussians in their shape."""
+    reality: Reality | None = None
+    """With `clusters`: the real samples that they were fitted to."""
+    is_tracked: bool = False
+    """Whether the clusters will be kept up to date for as long as there are lessons."""
 
 
 class Training(NamedTuple):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.detectors.base import Block
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.specs import detector
@@ -35,8 +35,11 @@ class Mixture(LearnedDetector):
         self._clusters = Clusters(centres, weights["noise"].astype(float).reshape(4, -1))
 
     def detect(self, block: Block) -> Symbols:
-        scores = np.log(self._clusters.posteriors(block.samples))
-        return labels_from_scores(scores, self.alphabet.labels)
+        return labels_from_scores(self._scores(block.samples), self.alphabet.labels)
+
+    def _scores(self, samples: Samples) -> Floats:
+        """(pairs, n): quick log-probabilities, good enough to decide by."""
+        return np.log(self._clusters.posteriors(samples))
 
     def pair_log_probs(self, block: Block) -> Array:
         return self._clusters.log_posteriors(block.samples)

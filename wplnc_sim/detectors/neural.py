@@ -1,34 +1,24 @@
-"""The detector that is a multilayer perceptron from (I, Q) to the symbol pairs."""
+"""The `neural` detector: its parameters, and which of its two forms they ask for."""
 
-import math
+from dataclasses import replace
 from typing import Annotated
 
-import numpy as np
-
-from wplnc_sim.arrays import Array, Floats, Samples, Symbols
+from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.base import Block, DetectorSetup
+from wplnc_sim.detectors.corrected import CorrectedClusters
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.networks import NetworkSettings
 from wplnc_sim.detectors.specs import detector
-from wplnc_sim.errors import RunError
-from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer, OptimizerName, planar
+from wplnc_sim.detectors.standalone import StandaloneNetwork
+from wplnc_sim.learning.mlp import Activation, Loss, OptimizerName
 from wplnc_sim.params import about
-from wplnc_sim.phy.alphabet import normalise_log_probs
-from wplnc_sim.phy.decisions import labels_from_scores
-
-_INPUT_RMS = 1.5
-# A warm start takes smaller steps than a fresh one, or it would shake off what it knows.
-_WARM_SHARE = 0.3
-# In noise deviations: clusters that moved less get a shorter and gentler retraining.
-_FULL_EFFORT_DRIFT = 0.1
-# In nats: how far behind the clusters a brief retraining may leave the network.
-_TOLERANCE = 0.02
 
 Widths = tuple[Annotated[int, about("Units", ge=1, le=1024)], ...]
 
 
 @detector("neural")
 class Neural(LearnedDetector):
-    """A multilayer perceptron from a sample's I and Q to the probability of each symbol pair."""
+    """A multilayer perceptron that corrects the learned clusters, or that decides by itself."""
 
     def __init__(
         self,
@@ -48,95 +38,54 @@ class Neural(LearnedDetector):
         ] = None,
         batch_size: Annotated[int, about("Examples in a step of adam or sgd", ge=1)] = 64,
         epochs: Annotated[int, about("Of a training from random weights", ge=1, le=10**6)] = 300,
-        retrain_epochs: Annotated[
-            int, about("Of a warm start; on replay, it follows the drift", ge=1, le=10**6)
-        ] = 3,
+        retrain_epochs: Annotated[int, about("Of a warm start", ge=1, le=10**6)] = 3,
         weight_decay: Annotated[
             float, about("Share of a weight lost in a step, over the rate", ge=0, le=1)
         ] = 0.0,
+        standalone: Annotated[
+            bool,
+            about(
+                "Decide from I and Q alone, without the clusters. Always so with squared_error, "
+                "train_on: known, or a policy that does not track the clusters"
+            ),
+        ] = False,
     ) -> None:
         super().__init__(setup)
         width = min(8 * max(setup.alphabet.shape), 64)
-        self._sizes = (2, *((width, width) if layers is None else layers), setup.alphabet.size)
-        self._activation, self._loss = activation, loss
-        self._descent = (optimizer, batch_size, weight_decay)
-        self._rate = learning_rate or (0.02 if optimizer == "adam" else 0.3)
-        self._epochs, self._retrain_epochs = epochs, retrain_epochs
-
-    def _start_over(self) -> None:
-        self._network = Mlp(self._sizes, self.setup.rng, self._activation, self._loss)
-        self._optimizer = Optimizer(self._network, *self._descent)
+        self._settings = NetworkSettings(
+            layers=(width, width) if layers is None else layers,
+            activation=activation,
+            loss=loss,
+            optimizer=optimizer,
+            learning_rate=learning_rate or (0.02 if optimizer == "adam" else 0.3),
+            batch_size=batch_size,
+            epochs=epochs,
+            retrain_epochs=retrain_epochs,
+            weight_decay=weight_decay,
+        )
+        self._may_correct = not standalone and loss == "cross_entropy"
+        self._form: CorrectedClusters | StandaloneNetwork
+        self._form = StandaloneNetwork(setup, self._settings)
+        self._is_form_chosen = False
 
     def fit(self, lesson: Lesson) -> Training:
-        if lesson.fresh:
-            self._start_over()
-            self._scale = _input_scale(lesson.draw().samples)
-            losses = self._descend(lesson, lesson.epochs or self._epochs, self._rate)
-            self._settled_loss = losses[-1]
-        elif lesson.epochs or lesson.clusters is None:
-            epochs = lesson.epochs or self._retrain_epochs
-            losses = self._descend(lesson, epochs, self._rate * _WARM_SHARE)
-        else:
-            losses = self._catch_up(lesson)
-        examples = len(losses) * lesson.size
-        return Training(examples * self._network.training_operations, losses)
-
-    def _catch_up(self, lesson: Lesson) -> list[float]:
-        """Trains as much as the clusters have moved, and more while the loss shows a lag."""
-        losses: list[float] = []
-        effort = min(max(lesson.drift / _FULL_EFFORT_DRIFT, 0.1), 1)
-        epochs = math.ceil(effort * self._retrain_epochs)
-        rate = self._rate * _WARM_SHARE * effort**0.5
-        while True:
-            losses += self._descend(lesson, epochs, rate)
-            if losses[-1] <= _TOLERANCE + 2 * self._settled_loss:
-                self._settled_loss += 0.05 * min(losses[-1] - self._settled_loss, 0)
-                return losses
-            if len(losses) >= self._epochs:
-                # As good as this network gets here: chasing more would cost this every frame.
-                self._settled_loss = losses[-1]
-                return losses
-            epochs, rate = min(3 * epochs, self._epochs - len(losses)), min(1.5 * rate, self._rate)
-
-    def _descend(self, lesson: Lesson, epochs: int, rate: float) -> list[float]:
-        """The rate falls towards zero, so that the last steps leave little jitter."""
-        losses = []
-        for epoch in range(epochs):
-            samples, targets = lesson.draw()
-            inputs = planar(samples, self._scale)
-            losses.append(self._optimizer.epoch(inputs, targets, rate * (1 - epoch / epochs)))
-        if not math.isfinite(losses[-1]) or not math.isfinite(self._network.weights.max()):
-            raise RunError("the network's training diverged; lower its learning_rate")
-        return losses
-
-    def _shape(self) -> str:
-        return f"layers {list(self._sizes[1:-1])}, {self._activation}, {self._loss}"
+        if not self._is_form_chosen and self._may_correct and lesson.is_tracked:
+            self._form = CorrectedClusters(self.setup, self._settings)
+            lesson = replace(lesson, fresh=True)
+        self._is_form_chosen = True
+        return self._form.fit(lesson)
 
     def weights(self) -> dict[str, Array]:
-        return {
-            "shape": np.array(self._shape()),
-            "weights": self._network.weights,
-            "input_scale": np.array(self._scale),
-            "settled_loss": np.array(self._settled_loss),
-        }
+        return self._form.weights()
 
     def load_weights(self, weights: dict[str, Array]) -> None:
-        if str(weights["shape"]) != self._shape():
-            raise ValueError(f"they are for {weights['shape']}, not {self._shape()}")
-        self._start_over()
-        self._network.weights[:] = weights["weights"]
-        self._scale = float(weights["input_scale"])
-        self._settled_loss = float(weights["settled_loss"])
-
-    def _log_scores(self, block: Block) -> Floats:
-        return self._network.log_scores(planar(block.samples, self._scale))
+        if self._may_correct and "centres" in weights:
+            self._form = CorrectedClusters(self.setup, self._settings)
+            self._is_form_chosen = True
+        self._form.load_weights(weights)
 
     def detect(self, block: Block) -> Symbols:
-        return labels_from_scores(self._log_scores(block), self.alphabet.labels)
+        return self._form.detect(block)
 
     def pair_log_probs(self, block: Block) -> Array:
-        return normalise_log_probs(self._log_scores(block).T.astype(float))
-
-
-def _input_scale(samples: Samples) -> float:
-    return _INPUT_RMS / (float(np.sqrt(np.mean(np.abs(samples.astype(complex)) ** 2))) or 1.0)
+        return self._form.pair_log_probs(block)

@@ -7,12 +7,12 @@ import numpy as np
 
 from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.detectors.base import Block, DetectorSetup, checked_log_probs
-from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Reality, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.detectors.weights import Weights, prefixed, read_weights, section
 from wplnc_sim.errors import BadValueError, RunError
-from wplnc_sim.learning.clusters import Clusters
+from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.tracking import ClusterTracker
 from wplnc_sim.phy.noise import NoiseSource
 
@@ -100,7 +100,8 @@ class Trainer:
         if self._policy.tracks_clusters or self._spec.train_on == "replay":
             self._tracker.learn(samples, pairs, coherence)
         if self._spec.train_on == "replay":
-            return self._fit(self._replay_lesson(order))
+            reality = self._reality_of_training(samples, pairs, coherence)
+            return self._fit(self._replay_lesson(order, reality))
         return self._fit(self._known_lesson(samples, pairs, order))
 
     @property
@@ -127,7 +128,7 @@ class Trainer:
             return None
         self.retrainings += 1
         if order.data == "replay":
-            return self._fit(self._replay_lesson(order))
+            return self._fit(self._replay_lesson(order, self._reality_of(block)))
         return self._fit(self._known_lesson(*self._recent_examples(block, order), order))
 
     def _start_on(self, block: Block) -> Training | None:
@@ -136,7 +137,7 @@ class Trainer:
         if not self._policy.tracks_clusters:
             return self.train(block.pilots, block.pilot_pairs, len(block.pilots))
         self._tracker.track(block.pilots, block.pilot_pairs, block.samples)
-        return self._fit(self._replay_lesson(Retrain(fresh=True)))
+        return self._fit(self._replay_lesson(Retrain(fresh=True), self._reality_of(block)))
 
     def _recent_examples(self, block: Block, order: Retrain) -> tuple[Samples, Array]:
         if order.window > (self._recent.maxlen or 0):
@@ -147,7 +148,27 @@ class Trainer:
         samples, pairs = zip(*pieces, strict=True)
         return np.concatenate(samples), np.concatenate(pairs)
 
-    def _replay_lesson(self, order: Retrain) -> Lesson:
+    def _reality_of(self, block: Block) -> Reality:
+        clusters = self._tracker.clusters
+        rng = self._setup.rng
+
+        def observe(most: int) -> Observed:
+            return clusters.assign(rng.permutation(block.samples)[:most], rng)
+
+        return Reality(observe, block.pilots, block.pilot_pairs)
+
+    def _reality_of_training(self, samples: Samples, pairs: Array, coherence: int) -> Reality:
+        """The last symbols are kept to judge by: theirs are the gains that the clusters have."""
+        kept = min(len(samples) // 4, coherence)
+
+        def observe(most: int) -> Observed:
+            known = self._tracker.known()
+            order = self._setup.rng.permutation(max(len(known.samples) - kept, 1))
+            return known.part(order[:most])
+
+        return Reality(observe, samples[len(samples) - kept :], pairs[len(pairs) - kept :])
+
+    def _replay_lesson(self, order: Retrain, reality: Reality) -> Lesson:
         clusters = self._tracker.clusters
         size = max(_REPLAYED_PER_EPOCH, _REPLAYED_PER_PAIR * len(clusters.centres))
 
@@ -156,7 +177,15 @@ class Trainer:
             return Examples(samples, clusters.posteriors(samples))
 
         return Lesson(
-            draw, size, order.fresh, order.epochs, clusters, self.drift, self._spec.noise_components
+            draw=draw,
+            size=size,
+            fresh=order.fresh,
+            epochs=order.epochs,
+            clusters=clusters,
+            drift=self.drift,
+            noise_components=self._spec.noise_components,
+            reality=reality,
+            is_tracked=self._policy.tracks_clusters or not self._policy.retrains,
         )
 
     def _known_lesson(self, samples: Samples, pairs: Array, order: Retrain) -> Lesson:

@@ -1,6 +1,8 @@
 """One cluster of received samples for each symbol pair."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,6 +17,16 @@ from wplnc_sim.phy.noise import BATCH, OUTPUT, NoiseSource, fill_with_noise, nex
 _WIDEST_REPLAY = 2.0
 
 
+class Observed(NamedTuple):
+    """Real samples, each with the centre of the cluster that it belongs to."""
+
+    samples: Samples
+    centres: Array
+
+    def part(self, which: slice | Array) -> "Observed":
+        return Observed(self.samples[which], self.centres[which])
+
+
 @dataclass(frozen=True)
 class Clusters:
     centres: Array
@@ -22,7 +34,7 @@ class Clusters:
     noise: Array
     """(4, components): the I and Q of the mean, the variance and the weight of each Gaussian."""
 
-    @property
+    @cached_property
     def deviation(self) -> float:
         return float(np.sqrt(total_variance(self.noise)))
 
@@ -44,12 +56,35 @@ class Clusters:
     def replay(self, source: NoiseSource, count: int) -> Samples:
         """Made-up samples around every centre."""
         samples = np.empty(count, np.complex64)
-        _replay(source.state, self.centres, self.noise, samples)
+        _replay(source.state, self.centres, self.noise, _WIDEST_REPLAY, samples)
         return samples
+
+    def offsets(self, source: NoiseSource, count: int) -> Samples:
+        """Made-up offsets from a centre, spread exactly as the clusters take real ones to be."""
+        offsets = np.empty(count, np.complex64)
+        _replay(source.state, np.zeros(1, complex), self.noise, 1.0, offsets)
+        return offsets
+
+    def assign(self, samples: Samples, rng: np.random.Generator) -> Observed:
+        """Draws each sample's cluster by its probability. The likeliest would clip the tails."""
+        centres = np.empty(len(samples), complex)
+        _draw_centres(self.posteriors(samples), rng.random(len(samples)), self.centres, centres)
+        return Observed(samples, centres)
 
 
 @kernel
-def _replay(state: Array, centres: Array, noise: Array, samples: Samples) -> None:
+def _draw_centres(probabilities: Floats, dice: Array, centres: Array, drawn: Array) -> None:
+    for i in range(dice.size):
+        pair = 0
+        left = dice[i] - probabilities[0, i]
+        while left > 1e-6 and pair + 1 < centres.size:
+            pair += 1
+            left -= probabilities[pair, i]
+        drawn[i] = centres[pair]
+
+
+@kernel
+def _replay(state: Array, centres: Array, noise: Array, widest: float, samples: Samples) -> None:
     fill_with_noise(state, samples)
     dice = state[OUTPUT:].view(np.uint16)
     for i in range(samples.size):
@@ -60,6 +95,6 @@ def _replay(state: Array, centres: Array, noise: Array, samples: Samples) -> Non
         while left > 0 and k + 1 < noise.shape[1]:
             k += 1
             left -= noise[3, k]
-        spread = np.sqrt(noise[2, k]) * (1 + (_WIDEST_REPLAY - 1) * (dice[place + 1] / 2**16) ** 2)
+        spread = np.sqrt(noise[2, k]) * (1 + (widest - 1) * (dice[place + 1] / 2**16) ** 2)
         centre = centres[dice[place + 2] * centres.size >> 16] + complex(noise[0, k], noise[1, k])
         samples[i] = centre + spread * samples[i]

@@ -87,14 +87,19 @@ def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: A
 @kernel
 def fit_gains(
     samples: Samples, pairs: Array, points: Array, noise: Array, gains: Array, most: int
-) -> tuple[float, int]:
-    """Moves `gains` until the likelihood stops rising. Returns it and the iterations taken."""
+) -> tuple[float, float, int]:
+    """Moves `gains` until the likelihood stops rising.
+
+    Returns the likelihood, the mean squared offset from the centres, and the iterations taken.
+    """
     senders, count = points.shape
     centres, pull = np.empty(count, np.complex128), np.empty(count, np.complex128)
     mass = np.empty(count)
     sums = np.empty((count, noise.shape[1], 4))
     likelihood = 0.0
-    for iteration in range(1, most + 1):
+    iteration = 0
+    while iteration < most:
+        iteration += 1
         for pair in range(count):
             centres[pair] = 0
             for sender in range(senders):
@@ -119,8 +124,8 @@ def fit_gains(
             for pair in range(count):
                 pull[pair] -= mass[pair] * move * points[sender, pair]
         if rise < 0.05:
-            return likelihood, iteration
-    return likelihood, most
+            break
+    return likelihood, sums[:, :, 3].sum() / samples.size, iteration
 
 
 @kernel

@@ -14,15 +14,18 @@ import numpy as np
 from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.jit import kernel
 from wplnc_sim.learning import em
-from wplnc_sim.learning.clusters import Clusters
+from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.noise_model import fit_noise, total_variance
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.pilots import NOISE_FLOOR, GainEstimator
 
 _KNOWN_SYMBOLS_KEPT = 8192
 _ITERATIONS = 30
 # In nats: how much likelier a fresh start must be to displace the track.
 _LOYALTY = 2.0
+# In nats: how much likelier wider clusters must make a frame to be used for it.
+_WIDENING_PROOF = 10.0
 _OPERATIONS_PER_DENSITY = 30
 
 
@@ -30,6 +33,13 @@ class _Known(NamedTuple):
     samples: Samples
     pairs: Array
     gains: Array
+
+
+class _Fit(NamedTuple):
+    gains: Array
+    likelihood: float
+    scatter: float
+    """The mean squared offset of the samples from their centres."""
 
 
 class ClusterTracker:
@@ -41,6 +51,8 @@ class ClusterTracker:
         self._doubts = np.array([[np.inf, 0.0]] * len(self._gains))
         self._noise: Array | None = None
         self._variance = 0.0
+        self._widening = 0.0
+        """The variance by which the latest frame scattered more than the known symbols."""
         self._clusters: Clusters | None = None
         self._known: deque[_Known] = deque()
         self._kept = self._unused = 0
@@ -51,25 +63,25 @@ class ClusterTracker:
     def clusters(self) -> Clusters:
         assert self._noise is not None
         if self._clusters is None:
-            self._clusters = Clusters(self._gains @ self._points, self._noise)
+            self._clusters = Clusters(self._gains @ self._points, self._widened(self._widening))
         return self._clusters
 
     @property
     def deviation(self) -> float:
-        return math.sqrt(self._variance)
+        return math.sqrt(self._variance + self._widening)
 
     def learn(self, samples: Samples, pairs: Array, coherence: int) -> None:
-        """Takes in known symbols. The gains may change every `coherence`, counted from the end."""
-        cuts = range(len(samples) % coherence or coherence, len(samples), coherence)
-        pieces = list(zip(np.split(samples, cuts), np.split(pairs, cuts), strict=True))
-        if len(pieces) > 1 and len(pieces[0][0]) < 16:
-            del pieces[0]
-        fits = [_Known(*piece, self._least_squares(*piece)) for piece in pieces]
-        for fit in fits:
-            self._keep(fit)
-        self._refit_shapes(fitted_gains=len(fits) * len(self._gains))
-        for fit in fits:
-            self._blend(self._fit(fit.samples, fit.pairs, fit.gains)[1], len(fit.samples))
+        """Takes in known symbols. One set of gains serves for at most `coherence` of them."""
+        pieces = []
+        for stretch in steady_stretches(samples, self._points[:, pairs], coherence):
+            gains = self._least_squares(samples[stretch], pairs[stretch])
+            pieces.append(_Known(samples[stretch], pairs[stretch], gains))
+            self._keep(pieces[-1])
+        fitted = min(len(pieces), len(self._known))
+        self._refit_shapes(fitted_gains=fitted * len(self._gains))
+        for piece in pieces:
+            fit = self._fit(piece.samples, piece.pairs, piece.gains)
+            self._blend(fit.gains, len(piece.samples))
 
     def track(self, pilots: Samples, pilot_pairs: Array, payload: Samples) -> None:
         """Moves the clusters onto one frame."""
@@ -80,18 +92,26 @@ class ClusterTracker:
         samples = np.concatenate([pilots, payload])
         pairs = np.full(len(samples), em.UNKNOWN, np.int32)
         pairs[: len(pilots)] = pilot_pairs
-        likelihood, gains = self._fit(samples, pairs, self._gains)
-        if len(pilots) >= len(gains):
+        fit = self._fit(samples, pairs, self._gains)
+        if len(pilots) >= len(fit.gains):
             # After a jump or a deep fade EM settles on a mirror image. The pilots can tell.
             restart = self._least_squares(pilots, pilot_pairs)
-            if len(pilots) * np.vdot(gap := restart - gains, gap).real > 5 * self._variance:
-                rival, restart = self._fit(samples, pairs, restart)
-                gains = restart if rival > likelihood + _LOYALTY else gains
-        self._blend(gains, len(samples))
+            gap = restart - fit.gains
+            if len(pilots) * np.vdot(gap, gap).real > 5 * self._variance:
+                rival = self._fit(samples, pairs, restart)
+                fit = rival if rival.likelihood > fit.likelihood + _LOYALTY else fit
+        fit = self._widen_for(samples, pairs, fit)
+        self._blend(fit.gains, len(samples))
         if len(pilots):
-            self._keep(_Known(pilots, pilot_pairs, gains))
+            self._keep(_Known(pilots, pilot_pairs, fit.gains))
             if self._unused >= self._kept / 2:
                 self._refit_shapes()
+
+    def known(self) -> Observed:
+        """The known symbols that it remembers, each with its centre at the time."""
+        samples = [piece.samples for piece in self._known]
+        centres = [piece.gains @ self._points[:, piece.pairs] for piece in self._known]
+        return Observed(np.concatenate(samples), np.concatenate(centres))
 
     def state(self) -> dict[str, Array]:
         """The known symbols that it remembers, from which all else follows."""
@@ -120,18 +140,33 @@ class ClusterTracker:
             self._estimated_pairs, self._estimator = pairs, GainEstimator(self._points[:, pairs])
         return self._estimator.gains(samples)
 
-    def _fit(self, samples: Samples, pairs: Array, start: Array) -> tuple[float, Array]:
-        assert self._noise is not None
+    def _fit(self, samples: Samples, pairs: Array, start: Array, widening: float = 0) -> _Fit:
         gains = start.copy()
-        likelihood, iterations = em.fit_gains(
-            samples, np.asarray(pairs, np.int32), self._points, self._noise, gains, _ITERATIONS
+        noise = self._widened(widening)
+        likelihood, scatter, iterations = em.fit_gains(
+            samples, np.asarray(pairs, np.int32), self._points, noise, gains, _ITERATIONS
         )
-        densities = iterations * len(samples) * self._alphabet.size * self._noise.shape[1]
+        densities = iterations * len(samples) * self._alphabet.size * noise.shape[1]
         self.operations += densities * _OPERATIONS_PER_DENSITY
-        return likelihood, gains
+        return _Fit(gains, likelihood, scatter)
+
+    def _widened(self, variance: float) -> Array:
+        assert self._noise is not None
+        return self._noise + np.array([[0], [0], [variance], [0]]) if variance else self._noise
+
+    def _widen_for(self, samples: Samples, pairs: Array, fit: _Fit) -> _Fit:
+        """A channel that moves within a frame smears its clusters; narrow ones are too sure."""
+        self._widening = 0.0
+        excess = fit.scatter - self._variance
+        if excess > 4 * self._variance / math.sqrt(len(samples)):
+            wider = self._fit(samples, pairs, fit.gains, excess)
+            if wider.likelihood > fit.likelihood + _WIDENING_PROOF:
+                self._widening = excess
+                return wider
+        return fit
 
     def _blend(self, gains: Array, count: int) -> None:
-        _kalman_step(self._gains, self._doubts, gains, self._variance / count)
+        _kalman_step(self._gains, self._doubts, gains, self.deviation**2 / count)
         self._clusters = None
 
     def _keep(self, known: _Known) -> None:
