@@ -1,19 +1,22 @@
 """From a scenario to its graph and slot schedule."""
 
-from typing import Any, NamedTuple
+from itertools import chain
+from typing import NamedTuple
 
 from wplnc_sim.errors import BadValueError
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.scenario.coding import Mappings, check_chain_maps, frame_formats, mappings
+from wplnc_sim.scenario.edges import edges_of
 from wplnc_sim.scenario.geometry import derived_links
 from wplnc_sim.scenario.model import Link, Scenario
 from wplnc_sim.schemes.combining import acknowledgement_hops, plan_hops
 from wplnc_sim.schemes.hops import Flow, PlanError
+from wplnc_sim.schemes.routes import find_routes, routes_back
 from wplnc_sim.schemes.schedule import Schedule
 from wplnc_sim.schemes.solvability import check_solvable
-from wplnc_sim.topology import Edge, Topology
+from wplnc_sim.topology import Topology
 
 
 class Plan(NamedTuple):
@@ -46,31 +49,19 @@ def formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameFormat
     return formats
 
 
-def _use(scenario: Scenario, index: int, link: Link) -> Any:
-    if index < len(scenario.links):
-        return "carries"
-    assert scenario.path_loss is not None
-    assert link.snr_db is not None
-    if link.snr_db >= scenario.path_loss.usable_snr_db:
-        return "carries"
-    return "avoided" if link.snr_db >= scenario.path_loss.avoided_snr_db else "faint"
-
-
 def plan(scenario: Scenario) -> Plan:
     links = [*scenario.links, *derived_links(scenario)]
-    edges = [
-        Edge(*ends, k, _use(scenario, k, link))
-        for k, link in enumerate(links)
-        for ends in link.directions
-    ]
-    topology = Topology(scenario.nodes, relays_of(scenario), edges)
+    topology = Topology(scenario.nodes, relays_of(scenario), edges_of(scenario, links))
     flows = {Flow(*ends): k for k, flow in enumerate(scenario.flows) for ends in flow.directions}
     via = {flow: scenario.flows[k].via for flow, k in flows.items()}
     try:
-        paths, alone = plan_hops(topology, via, scenario.scheme)
+        routes = find_routes(topology, via)
+        back = {flow: routes_back(topology, flow, via[flow]) for flow in flows if scenario.arq}
+        topology.tolerate_faint_links(chain(*routes.values(), *back.values()))
+        paths, alone = plan_hops(topology, routes, scenario.scheme)
         hops = list(dict.fromkeys(hop for path in paths.values() for hop in path))
         check_solvable(hops, flows)
-        acks = {f: acknowledgement_hops(topology, f, via[f]) for f in flows if scenario.arq}
+        acks = {flow: acknowledgement_hops(flow, each) for flow, each in back.items()}
     except PlanError as error:
         raise BadValueError(str(error), "flows", flows[error.flow]) from None
     frame_format, ack_format = frame_formats(scenario)

@@ -1,4 +1,4 @@
-"""Finds each flow's route, and where two flows can share a transmission.
+"""Finds where two flows can share a transmission.
 
 Two flows cross at a relay. The relay may send them combined if each next node already has the
 other flow's frame, because it sent that frame itself or overheard it on its way to the relay.
@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from wplnc_sim.schemes.hops import Flow, Hop, Kind, PlanError, Scheme
+from wplnc_sim.schemes.hops import Flow, Hop, Kind, Scheme
 from wplnc_sim.topology import Route, Topology
 
 Leg = tuple[Flow, int]
@@ -24,9 +24,9 @@ class Routing(NamedTuple):
     """Why a flow is combined nowhere."""
 
 
-def plan_hops(topology: Topology, flows: Mapping[Flow, tuple[str, ...]], scheme: Scheme) -> Routing:
-    """`flows` maps each to the rival relays that it is to go through, if it names any."""
-    planner = _Planner(topology, flows, scheme)
+def plan_hops(topology: Topology, routes: Mapping[Flow, list[Route]], scheme: Scheme) -> Routing:
+    """A flow with several routes goes through rival relays."""
+    planner = _Planner(topology, routes, scheme)
     if scheme == "pnc":
         planner.join_chains()
     if scheme != "routing":
@@ -34,15 +34,8 @@ def plan_hops(topology: Topology, flows: Mapping[Flow, tuple[str, ...]], scheme:
     return planner.routing()
 
 
-def acknowledgement_hops(topology: Topology, flow: Flow, via: tuple[str, ...]) -> list[Hop]:
-    """Rival relays all pass an acknowledgement on, one after another."""
-    routes: list[Route] = [(flow.destination, relay, flow.source) for relay in via] or [
-        topology.route(*flow[::-1]) or ()
-    ]
-    if not all(route and topology.carries(*route) for route in routes):
-        raise PlanError(
-            f"arq needs a route back from {flow.destination!r} to {flow.source!r}", flow
-        )
+def acknowledgement_hops(flow: Flow, routes: list[Route]) -> list[Hop]:
+    """Over several routes back, the relays pass it on one after another."""
     legs: dict[str, list[str]] = defaultdict(list)
     for route in routes:
         for sender, receiver in pairwise(route):
@@ -54,35 +47,17 @@ def acknowledgement_hops(topology: Topology, flow: Flow, via: tuple[str, ...]) -
 
 
 class _Planner:
-    def __init__(self, topology: Topology, flows: Mapping[Flow, tuple[str, ...]], scheme: Scheme):
-        self._topology, self._scheme = topology, scheme
-        self._via = {flow: via[:1] if scheme == "analog" else via for flow, via in flows.items()}
-        self._routes: dict[Flow, Route] = {}
-        for flow in flows:
-            self._routes[flow] = self._route(flow)
+    def __init__(self, topology: Topology, routes: Mapping[Flow, list[Route]], scheme: Scheme):
+        self._topology = topology
+        self._scheme = scheme
+        self._routes = {flow: each[0] for flow, each in routes.items()}
+        self._via = {
+            flow: tuple(route[1] for route in each) if len(each) > 1 and scheme != "analog" else ()
+            for flow, each in routes.items()
+        }
         self._hops: dict[Leg, Hop] = {}
         self._overhearers: dict[Leg, str] = {}
-        self._alone = {flow: self._plain_reason(flow) for flow in flows}
-
-    def _route(self, flow: Flow) -> Route:
-        for relay in self._via[flow]:
-            if relay not in self._topology.relays or not self._topology.carries(
-                flow[0], relay, flow[1]
-            ):
-                raise PlanError(f"{relay!r} is not a relay from {flow[0]!r} to {flow[1]!r}", flow)
-        if self._via[flow]:
-            return flow.source, self._via[flow][0], flow.destination
-        route = self._topology.route(*flow)
-        if route is None:
-            raise PlanError(
-                f"no route from {flow.source!r} to {flow.destination!r}: every link on the way "
-                "must run in that direction, and every node between must be a relay (a behaviour "
-                "of your own needs relays=True). Under path_loss a link must reach usable_snr_db",
-                flow,
-            )
-        # Opposite flows keep to one path where they can, so that they meet.
-        back = self._routes.get(Flow(*flow[::-1]), ())[::-1]
-        return back if len(back) == len(route) and self._topology.carries(*back) else route
+        self._alone = {flow: self._plain_reason(flow) for flow in routes}
 
     def _plain_reason(self, flow: Flow) -> str:
         if len(self._routes[flow]) == 2:
@@ -175,6 +150,9 @@ class _Planner:
             return "analog needs opposite flows with one relay between their ends"
         if must_overhear and not self._topology.carries(before, other_after):
             return f"{other_after} does not hear {before}"
+        route = self._routes[other[0]]
+        if must_overhear and not self._topology.can_overhear(before, other_after, route):
+            return f"{other_after} hears {before} too weakly"
         if must_overhear and at_once and other_before in self._topology.disturbers[other_after]:
             return f"{other_after} cannot overhear {before} while {other_before} sends"
         return None
