@@ -11,6 +11,7 @@ from wplnc_sim.engine.signals import Reception
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.phy.checksum import to_bits
+from wplnc_sim.phy.scatter import at_least_as_noisy_as_seen
 
 # What a decision with no soft output is taken to be worth: it is wrong once in twenty times.
 _HARD_LLR = 3.0
@@ -43,6 +44,9 @@ class CodedReceiver(Receiver):
             return self._layout.decode(
                 _HARD_LLR * (1.0 - 2 * to_bits(decided, self._format.width).astype(np.int8))
             )
+        if block.channel is not None and seat.csi != "pilots":
+            channel = at_least_as_noisy_as_seen(block.channel, block.samples, self.alphabet.points)
+            block = block._replace(channel=channel)
         if self._is_joint:
             return self._layout.decode_pairs(checked_log_probs(detector, block), self.alphabet)
         return self._layout.decode(detector.llrs(block))

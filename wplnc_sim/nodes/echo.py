@@ -1,7 +1,5 @@
 """An end's receiver under the `analog` scheme."""
 
-from typing import Any
-
 import numpy as np
 
 from wplnc_sim.arrays import Symbols
@@ -11,6 +9,7 @@ from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel, nearest_labels, pair_log_probs
 from wplnc_sim.phy.pilots import GainEstimator
+from wplnc_sim.phy.scatter import at_least_as_noisy_as_seen
 from wplnc_sim.schemes.hops import Hop
 
 
@@ -38,14 +37,12 @@ class EchoReceiver:
                 payload
                 - gains[self._own] * self._constellations[self._own].points[layout.on_air(own)]
             )
-        seen: Any = (
-            payload.astype(np.complex64),
-            self._other,
-            Channel(gains[None, 1 - self._own].copy(), noise),
-        )
+        samples = payload.astype(np.complex64)
+        channel = Channel(gains[None, 1 - self._own].copy(), noise)
         if not isinstance(layout, CodedFormat):
-            return nearest_labels(*seen)
-        return layout.decode(self._other.llrs(pair_log_probs(*seen)))
+            return nearest_labels(samples, self._other, channel)
+        channel = at_least_as_noisy_as_seen(channel, samples, self._other.points)
+        return layout.decode(self._other.llrs(pair_log_probs(samples, self._other, channel)))
 
     def _channel(self, heard: Reception) -> Channel:
         skip, count = self._format.pilots, self._format.length

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.arrays import Samples, Symbols
 from wplnc_sim.engine.link import Link
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.pilots import GainEstimator, separable
+from wplnc_sim.phy.scatter import scatter
 
 
 class TrueChannel:
@@ -43,10 +44,4 @@ class PilotPattern:
         if self._estimator is None:
             raise ValueError("the pilots cannot tell these senders apart; use csi: perfect")
         gains, noise, floor = self._estimator.estimate(pilots)
-        if not self._estimator.spare_samples:
-            noise = _nearest_centre_noise(payload[:256], gains[:, 0] @ self._points)
-        return Channel(gains, max(noise, floor))
-
-
-def _nearest_centre_noise(samples: Samples, centres: Array) -> float:
-    return float(np.mean(np.abs(samples[:, None] - centres).min(axis=1) ** 2))
+        return Channel(gains, max(noise, floor, scatter(payload, self._points, gains)))

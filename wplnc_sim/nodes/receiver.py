@@ -16,6 +16,7 @@ from wplnc_sim.nodes.knowledge import PilotPattern, TrueChannel
 from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.pilots import known_symbols
@@ -97,7 +98,10 @@ class Receiver:
                 coherence = max(self._format.length, 16)
                 self._trace(seat, seat.trainer.train(heard.samples, pattern.pairs, coherence))
             elif seat.csi == "training":
-                seat.trained_channel = pattern.estimate(heard.samples, heard.samples)
+                sent = self.alphabet.points[:, pattern.pairs]
+                last = steady_stretches(heard.samples, sent, len(heard.samples))[-1]
+                latest = PilotPattern(self.alphabet, [known[row, last] for row in rows])
+                seat.trained_channel = latest.estimate(heard.samples[last], heard.samples[last])
 
     def _active_on(self, heard: Reception) -> Seat:
         if heard is not self._shown:
