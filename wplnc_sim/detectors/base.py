@@ -33,7 +33,7 @@ class Block(NamedTuple):
 class Detector:
     """Define `pair_log_probs`, or just `detect` if there is no soft output.
 
-    Neither may change the detector: they are also called to draw its decision regions.
+    It may keep state from frame to frame. Its decision regions are drawn from a copy.
     """
 
     learns: ClassVar[bool] = False

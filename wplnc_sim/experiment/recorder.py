@@ -2,10 +2,12 @@
 
 from collections import defaultdict
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
+from wplnc_sim.arrays import Array
+from wplnc_sim.detectors.reference import Map
 from wplnc_sim.detectors.weights import Weights
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.signals import Reception
@@ -13,9 +15,10 @@ from wplnc_sim.engine.trace import Event
 from wplnc_sim.experiment.measure import detector_path
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.recording import Recording, Snapshot
+from wplnc_sim.experiment.regions import FrozenDetector, freeze
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.seat import Seat
-from wplnc_sim.phy.decisions import Channel, most_probable_labels
+from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.stats.tally import Bins
 
 STILLS = 4
@@ -23,8 +26,14 @@ _FILM_FRAMES = 100
 _FILMED_EXCHANGES = 500
 _TIMELINE_SLOTS = 8
 _TIMELINE_EVENTS = 5000
-_GRID = 160
 _SAMPLES_SHOWN = 600
+
+
+class _Sitting(NamedTuple):
+    """A snapshot whose regions are still to be worked out, from these detectors by title."""
+
+    snapshot: Snapshot
+    detectors: dict[str, FrozenDetector | None]
 
 
 class Recorder:
@@ -40,12 +49,15 @@ class Recorder:
         due = sorted({int(moment) for moment in moments}, reverse=True)
         self._due: dict[str, list[int]] = defaultdict(due.copy)
         self._watched: dict[str, Receiver] = {}
+        self._sittings: dict[str, list[_Sitting]] = defaultdict(list)
         self._link = cache(self._own_link)
         self._world.trace.sinks.append(self._note_event)
         self._world.watchers.append(self._watch)
 
     def finish(self) -> Recording:
         self._recording.series = self._series()
+        for sittings in self._sittings.values():
+            self._recording.snapshots += _with_regions(sittings)
         stated = len(self._network.scenario.links)
         derived = (link.directions[0] for link in self._network.plan.links[stated:])
         self._recording.derived_links = [
@@ -92,9 +104,9 @@ class Recorder:
             due.pop()
         # Weights that cannot be saved should fail the run at its start, not at its end.
         self.weights()
-        self._recording.snapshots.append(self._snapshot(receiver, heard, truth))
+        self._sittings[receiver.node].append(self._sitting(receiver, heard, truth))
 
-    def _snapshot(self, receiver: Receiver, heard: Reception, truth: Array) -> Snapshot:
+    def _sitting(self, receiver: Receiver, heard: Reception, truth: Array) -> _Sitting:
         frame = self._world.frame_format.air
         middle = heard.start + frame.pilots + frame.payload_symbols // 2
         channel = Channel(self._true_gains(receiver, middle), 1.0)
@@ -102,21 +114,23 @@ class Recorder:
             np.abs(channel.gains).sum() * np.abs(frame.constellation.points).max()
         )
         extent += 2.5
-        axis = (np.arange(_GRID) + 0.5) * (2 * extent / _GRID) - extent
-        grid = (axis + 1j * axis[:, None]).astype(np.complex64).ravel()
-        regions = {_title(seat): _regions(seat, grid) for seat in receiver.seats}
+        detectors = {_title(seat): freeze(seat.detector, seat.block) for seat in receiver.seats}
         if not any(s.spec.type_name == "map" and s.csi == "perfect" for s in receiver.seats):
-            reference = most_probable_labels(grid, receiver.alphabet, channel)
-            regions["reference (map, true channel)"] = reference
-        return Snapshot(
+            active = receiver.seats[0]
+            informed = active.block._replace(channel=channel)
+            detectors["reference (map, true channel)"] = freeze(
+                Map(active.detector.setup), informed
+            )
+        snapshot = Snapshot(
             relay=receiver.node,
             time_s=middle / self._world.symbol_rate,
             extent=extent,
-            titles=list(regions),
-            regions=np.array(list(regions.values()), np.uint8).reshape(-1, _GRID, _GRID),
+            titles=[],
+            regions=np.empty(0),
             samples=heard.samples[frame.pilots : frame.length][:_SAMPLES_SHOWN].copy(),
             labels=truth[:_SAMPLES_SHOWN].copy(),
         )
+        return _Sitting(snapshot, detectors)
 
     def _series(self) -> dict[str, Array]:
         world, schedule = self._world, self._world.schedule
@@ -159,12 +173,15 @@ def _title(seat: Seat) -> str:
     return f"in use: {kind}" if seat.name is None else f"{seat.name} ({kind})"
 
 
-def _regions(seat: Seat, grid: Samples) -> Array:
-    block = seat.block
-    if block.channel is not None:
-        gains = block.channel.gains
-        middle = gains[:, gains.shape[1] // 2].reshape(-1, 1).copy()
-        block = block._replace(channel=block.channel._replace(gains=middle))
-    # In pieces: a user's detector may need much memory for each sample.
-    pieces = np.split(grid.copy(), _GRID // 10)
-    return np.concatenate([seat.detector.detect(block._replace(samples=p)) for p in pieces])
+def _with_regions(sittings: list[_Sitting]) -> list[Snapshot]:
+    """Of one relay. A detector is drawn at every moment, or at none."""
+    columns = {}
+    for title in sittings[0].detectors:
+        frozen = [(each.detectors[title], each.snapshot.extent) for each in sittings]
+        regions = [detector and detector.regions(extent) for detector, extent in frozen]
+        if all(each is not None for each in regions):
+            columns[title] = regions
+    return [
+        each.snapshot._replace(titles=list(columns), regions=np.array(row))
+        for each, row in zip(sittings, zip(*columns.values(), strict=True), strict=True)
+    ]

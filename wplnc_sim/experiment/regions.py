@@ -1,0 +1,60 @@
+"""Works out a detector's decision regions without disturbing the run.
+
+A detector may keep state, so it is never asked itself. It is copied when a frame is due to be
+drawn, and the copies are asked once the run is over.
+"""
+
+import copy
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.detectors.base import Block, Detector
+
+GRID = 160
+# A user's detector may need much memory for each sample.
+_PIECES = 16
+# Rounding may differ with a sample's place in an array.
+_LEAST_AGREEMENT = 0.99
+
+
+class FrozenDetector(NamedTuple):
+    """A copy of a detector, and the frame that it had last been shown."""
+
+    detector: Detector
+    block: Block
+
+    def regions(self, extent: float) -> Symbols | None:
+        """(Q, I): its decisions on a grid. None if it does not decide sample by sample."""
+        axis = (np.arange(GRID) + 0.5) * (2 * extent / GRID) - extent
+        grid = (axis + 1j * axis[:, None]).astype(np.complex64).ravel()
+        # Each piece covers the whole plane, in case the detector goes by the level of its input.
+        order = np.random.default_rng(0).permutation(len(grid))
+        pieces = np.split(grid[order], _PIECES)
+        # One that takes only whole frames may fail in any way.
+        with suppress(Exception):
+            decided = [self._decide(piece) for piece in pieces]
+            backwards = self._decide(pieces[0][::-1])
+            if np.mean(backwards[::-1] == decided[0]) >= _LEAST_AGREEMENT:
+                regions = np.empty(len(grid), np.uint8)
+                regions[order] = np.concatenate(decided)
+                return regions.reshape(GRID, GRID)
+        return None
+
+    def _decide(self, samples: Samples) -> Array:
+        detector, block = copy.deepcopy(self)
+        decided = detector.detect(block._replace(samples=samples.copy()))
+        return np.reshape(decided, samples.shape)
+
+
+def freeze(detector: Detector, block: Block) -> FrozenDetector | None:
+    """None if the detector holds something that cannot be copied, such as an open file."""
+    if block.channel is not None:
+        gains = block.channel.gains
+        middle = gains[:, gains.shape[1] // 2].reshape(-1, 1)
+        block = block._replace(channel=block.channel._replace(gains=middle))
+    with suppress(Exception):
+        return copy.deepcopy(FrozenDetector(detector, block._replace(samples=block.samples[:0])))
+    return None
