@@ -26,8 +26,22 @@ def demands(scenario: Scenario, plan: Plan, seeds: Seeds) -> dict[Flow, Demand]:
             else _in_symbols(iter(seconds), scenario.symbol_rate, plan.schedule.origin),
             queue_frames=scenario.nodes[flow.source].queue_frames,
             file=dict(stated.traffic)["path"] if stated.traffic.type_name == "file" else None,
+            planned_trip=round_trip(scenario, plan, flow),
         )
     return found
+
+
+def round_trip(scenario: Scenario, plan: Plan, flow: Flow) -> int:
+    """From sending a frame to its arrival, or under ARQ to that of its acknowledgement."""
+    schedule = plan.schedule
+    path = schedule.paths[flow]
+    trip = schedule.travel_time([*path, *schedule.ack_paths.get(flow, ())])
+    for hop in path:
+        if hop.kind == "coded":
+            wait_s = max(dict(scenario.nodes[relay])["wait_s"] for relay in hop.senders)
+            wait = round(wait_s * scenario.symbol_rate)
+            trip += -(-wait // schedule.exchange) * schedule.exchange
+    return trip
 
 
 def _in_symbols(seconds: Iterator[float], symbol_rate: float, origin: int) -> Iterator[int]:

@@ -24,7 +24,6 @@ from wplnc_sim.phy.impairments import ImpairmentSetup
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.coding import plain_map
 from wplnc_sim.scenario.plan import formats_of, plan, relays_of
-from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.seeds import Seeds
 
 
@@ -55,7 +54,7 @@ class Network:
             ack_format=planned.ack_format,
             links={(a, b): links[index] for a, b, index in self.topology.graph.edges(data="link")},
             arq_retries=scenario.arq.retries if scenario.arq else None,
-            round_trips={flow: self._round_trip(flow) for flow in planned.flows},
+            round_trips={flow: demand.planned_trip for flow, demand in wanted.items()},
             formats=formats_of(scenario, frame_format),
             training_noise=self._training_noise,
             schedule=schedule,
@@ -100,20 +99,6 @@ class Network:
             radio.counted_from = world.scorer.timing.counted_from
             self._impair(name, radio)
         return radios
-
-    def _round_trip(self, flow: Flow) -> int:
-        schedule = self.plan.schedule
-        path = schedule.paths[flow]
-        waits = (
-            dict(self.scenario.nodes[hop.senders[0]]).get("wait_s", 0)
-            for hop in path
-            if hop.kind == "coded"
-        )
-        waited = sum(-(-self._symbols(wait) // schedule.exchange) for wait in waits)
-        return (
-            schedule.travel_time([*path, *schedule.ack_paths.get(flow, ())])
-            + waited * schedule.exchange
-        )
 
     def new_link(self, index: int) -> Link:
         """A link of its own, with the same gains as the one that the medium uses."""

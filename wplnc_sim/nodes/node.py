@@ -98,7 +98,7 @@ class Node:
         if frames:
             if type(frames[0]) is not FrameId:
                 raise TypeError("send_frame takes a list of frame ids, such as [frame.id]")
-            self._scorer.last_sent = now
+            self._scorer.note_sent(frames, now)
         if pilot_row is None:
             is_own = len(frames) == 1 and frames[0].source == self.name
             pilot_row = self._pilot_rows[frames[0].destination] if is_own else 0
@@ -112,7 +112,7 @@ class Node:
         """Transmits labels under one of the maps of `mapping(hop)`, and which one it is."""
         mapping = self.mapping(hop, self.name)
         assert mapping is not None
-        self._scorer.last_sent = self.now
+        self._scorer.note_sent(frames, self.now)
         samples = mapping.modulate(labels, map_index, self.frame_format)
         return self._radio.send(self.now, samples, Header(tuple(frames), mapped=True))
 
@@ -126,7 +126,7 @@ class Node:
 
     def send_echo(self, heard: Reception, scale: float, frames: Sequence[FrameId]) -> simpy.Event:
         """Transmits what was heard, amplified."""
-        self._scorer.last_sent = self.now
+        self._scorer.note_sent(frames, self.now)
         header = Header(tuple(frames), echo=Echo(heard.start, scale))
         return self._radio.send(self.now, heard.samples * np.float32(scale), header)
 
@@ -147,16 +147,16 @@ class Node:
         word = zlib.crc32(repr([frame.number for frame in frames]).encode())
         return word_symbols(word, self._ack_format.width)
 
-    def stand_for(self, hop: Hop, merit: Any) -> simpy.Event:
-        """Gives whether this relay has the highest merit of those that stand at this tick."""
+    def stand_for(self, hop: Hop, merit: Any, frames: Sequence[FrameId]) -> simpy.Event:
+        """Gives the name and the frames of the relay with the highest merit at this tick."""
         field = self._world.candidates.setdefault(hop, [])
-        field.append((merit, self.name))
+        field.append((merit, self.name, frames))
 
-        def is_elected(start: int, end: int) -> bool:
+        def elected(start: int, end: int) -> tuple[str, Sequence[FrameId]]:
             self._world.candidates.pop(hop, None)
-            return max(field)[1] == self.name
+            return max(field)[1:]
 
-        return Outcome(self._env, 0, is_elected, self.now)
+        return Outcome(self._env, 0, elected, self.now)
 
     def receive(self, symbols: int) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""

@@ -48,11 +48,17 @@ def follow_schedule(node: Node, screen: Screen | None = None) -> Steps:
         if duty.listens:
             duty.take((yield node.receive(duty.length)))
             now += duty.length
-        elif (outgoing := duty.prepare()) is not None:
-            if hop.elected:
-                merit = len(outgoing[1]), min(station.strength[frame[:2]] for frame in outgoing[1])
-                if not (yield node.stand_for(hop, merit)):
-                    continue
+            continue
+        outgoing = duty.prepare()
+        if hop.elected:
+            frames = outgoing[1] if outgoing else ()
+            merit = len(frames), min((station.strength[frame[:2]] for frame in frames), default=0)
+            winner, forwarded = yield node.stand_for(hop, merit, frames)
+            if winner != node.name:
+                station.concede(forwarded)
+                continue
+        if outgoing is not None:
+            station.note_departures()
             yield duty.send(outgoing)
             now = node.now
 

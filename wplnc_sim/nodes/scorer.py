@@ -1,7 +1,7 @@
 """The one party that knows what was sent. Nodes report to it, and it tells them nothing back."""
 
 from collections import defaultdict, deque
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
@@ -53,6 +53,9 @@ class FlowState:
         self.in_flight: dict[int, int] = {}
         """When each frame that is on its way was offered."""
         self.delivered: set[int] = set()
+        self.on_air: dict[int, tuple[int, int]] = {}
+        """When each frame that is on its way was first sent, and when last."""
+        self.longest_trip = demand.planned_trip
 
     @property
     def unsent(self) -> int:
@@ -132,6 +135,14 @@ class Scorer:
         self.last_issue = now
         return _frame((_frame_id((*flow, number)), payload.copy()))
 
+    def note_sent(self, frames: Sequence[FrameId], now: int) -> None:
+        self.last_sent = now
+        for source, destination, number in frames:
+            state = self.flows.get((source, destination))
+            if state is not None and number in state.in_flight:
+                first_sent, _ = state.on_air.get(number, (now, now))
+                state.on_air[number] = (first_sent, now)
+
     def deliver(self, frame: FrameId, symbols: Symbols, now: int, accepted: bool) -> None:
         """Every decoding counts towards the bit errors; an `accepted` one settles the frame."""
         state, number = self.flows[frame[:2]], frame[2]
@@ -143,6 +154,8 @@ class Scorer:
         state.score.log.rows += offered, errors, state.bits, DELIVERED if accepted else ATTEMPT, now
         self.last_delivery = now
         if accepted:
+            first_sent, _ = state.on_air.pop(number, (now, now))
+            state.longest_trip = max(state.longest_trip, now - first_sent)
             del state.in_flight[number]
             state.delivered.add(number)
             self.in_flight -= 1
@@ -183,17 +196,23 @@ class Scorer:
         )
 
     def close(self, now: int, drained: bool) -> None:
-        """If the network was left to drain, what has not arrived never will."""
+        """If the network was left to drain, what has not arrived never will.
+
+        Otherwise a frame is lost once it has been off the air for twice its flow's longest trip.
+        """
         for state in self.flows.values():
             state.supply.admit(now)
             for offered in state.supply.queue:
                 state.queue.add(offered, now, len(state.supply.queue))
-            for number in list(state.in_flight) if drained else ():
+            silent_since = now - 2 * state.longest_trip
+            vanished = [n for n, (_, last) in state.on_air.items() if last < silent_since]
+            for number in list(state.in_flight) if drained else vanished:
                 self._drop(state, number, "not_heard")
         self.flush()
 
     def _drop(self, state: FlowState, number: int, cause: str) -> None:
         state.score.drop(state.in_flight.pop(number), cause)
+        state.on_air.pop(number, None)
         self.in_flight -= 1
 
     def flush(self) -> None:

@@ -1,7 +1,7 @@
 """What a node that follows the schedule holds between slots, and what it does with a frame."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wplnc_sim.arrays import Symbols
@@ -32,6 +32,7 @@ class Station:
         self.node, self.screen = node, screen
         self.queues: dict[tuple[Flow, ...], deque[Held]] = defaultdict(deque)
         """By one flow, or by two for frames that arrived combined."""
+        self._leaving: list[tuple[deque[Held], Held]] = []
         self.known: dict[FrameId, Symbols] = {}
         """Frames that it sent or overheard, and will have to take out of a combination."""
         self.echoes: dict[tuple[Flow, ...], Reception] = {}
@@ -94,9 +95,29 @@ class Station:
 
     def release(self, queue: deque[Held]) -> Held:
         held = queue.popleft()
-        if held.since < self.node.now:
-            self.node.note_wait(held.since, 1 + sum(map(len, self.queues.values())))
+        self._leaving.append((queue, held))
         return held
+
+    def note_departures(self) -> None:
+        """What was released does go on the air."""
+        for _, held in self._leaving:
+            if held.since < self.node.now:
+                length = len(self._leaving) + sum(map(len, self.queues.values()))
+                self.node.note_wait(held.since, length)
+        self._leaving.clear()
+
+    def concede(self, forwarded: Sequence[FrameId]) -> None:
+        """A rival relay sends these frames. This one forgets its copies, and keeps the rest."""
+        for queue, held in self._leaving:
+            queue.appendleft(held)
+        self._leaving.clear()
+        for queue in self.queues.values():
+            for place, held in enumerate(queue):
+                if set(held.frames) <= set(forwarded):
+                    del queue[place]
+                    self._leaving.append((queue, held))
+                    break
+        self.note_departures()
 
     def _is_damaged(self, symbols: Symbols, frames: int, map_index: int | None) -> bool:
         can_check = frames == 1 or (map_index is None and self.node.hnc_map(self.node.name).is_xor)

@@ -24,6 +24,8 @@ class Demand(NamedTuple):
     """In symbols; None if a frame is always ready."""
     queue_frames: int
     file: Path | None
+    planned_trip: int
+    """The longest that the schedule takes to deliver a frame, and under ARQ to acknowledge it."""
 
 
 class Supply:

@@ -38,8 +38,8 @@ class World:
     relay_maps: dict[str, HncMap]
     training_noise: Callable[[str, str], float]
     """The noise's deviation while a sender's training symbols reach a receiver."""
-    candidates: dict[Hop, list[tuple[Any, str]]] = field(default_factory=dict)
-    """The merit and name of each relay that stands for an elected hop."""
+    candidates: dict[Hop, list[tuple[Any, str, Any]]] = field(default_factory=dict)
+    """The merit, name and frames of each relay that stands for an elected hop."""
     trace: Trace = field(default_factory=Trace)
     watchers: list[Callable[..., None]] = field(default_factory=list)
     """Each is called with the receiver, reception and true labels of every scored frame."""
