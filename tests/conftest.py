@@ -1,8 +1,13 @@
+import sys
+
 import pytest
 from hypothesis import settings
+from support import ROOT
 
 import wplnc_sim.api  # noqa: F401 (registers the built-in types)
 from wplnc_sim.registry import KINDS
+
+sys.path.append(str(ROOT / "benchmarks"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

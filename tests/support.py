@@ -2,6 +2,7 @@
 
 import math
 import sys
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +24,20 @@ def two_way(detector="map", compare=None, gain=1, fading=(None, None), frames=10
         ],
         "flows": [{"between": ["A", "B"]}],
         "stop": {"frames": frames},
+        **top,
+    }
+
+
+def chain(relays, frames=200, **top):
+    names = ["A", *(f"R{k}" for k in range(relays)), "B"]
+    return {
+        "nodes": {name: "relay" if name[0] == "R" else "source" for name in names},
+        "links": [{"between": list(pair)} for pair in pairwise(names)],
+        "flows": [{"between": ["A", "B"]}],
+        "stop": {"frames": frames},
+        "snr_db": 30,
+        "csi": "perfect",
+        "frame": {"pilots": 0, "payload_bits": 64},
         **top,
     }
 

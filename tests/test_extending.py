@@ -1,6 +1,7 @@
 import json
 import shutil
 import sys
+import threading
 from collections import Counter
 
 import numpy as np
@@ -258,3 +259,51 @@ def test_a_trace_has_every_event_and_changes_no_count(tmp_path):
     assert events[-1]["end_s"] == traced["duration_s"]
     with pytest.raises(InputError, match="exists"):
         wplnc_sim.run(scenario, trace=tmp_path / "events.jsonl")
+
+
+class Levelled(wplnc_sim.Detector):
+    """Remembers the signal's level."""
+
+    level = 1.0
+
+    def detect(self, block):
+        self.level += 0.3 * (np.sqrt(np.mean(np.abs(block.samples) ** 2) / 2) - self.level)
+        return np.abs(block.samples.real) < self.level
+
+
+class Shared(wplnc_sim.Detector):
+    """Keeps its state where no copy leaves it behind."""
+
+    calls = 0
+
+    def detect(self, block):
+        Shared.calls += 1
+        return np.abs(block.samples.real) < 1.5 + Shared.calls % 7 / 10
+
+
+class WholeFrames(wplnc_sim.Detector):
+    def detect(self, block):
+        return np.abs(block.samples.reshape(32, 32).real).ravel() < 1.8
+
+
+class Uncopyable(Levelled):
+    def __init__(self, setup):
+        super().__init__(setup)
+        self.lock = threading.Lock()
+
+
+@pytest.mark.usefixtures("unsaved_figures")
+@pytest.mark.parametrize(
+    ("kind", "is_drawn"),
+    [(Levelled, True), (Shared, None), (WholeFrames, False), (Uncopyable, False)],
+)
+def test_figures_leave_a_detectors_state_alone(kind, is_drawn, tmp_path):
+    wplnc_sim.detector("mine")(kind)
+    results = []
+    for out in (None, tmp_path):
+        Shared.calls = 0
+        results.append(wplnc_sim.run(two_way("mine", snr_db=5, frames=30), out=out))
+    plain, saved = results
+    assert counts(plain) == counts(saved)
+    if is_drawn is not None:
+        assert ("in use: mine" in saved.recording.snapshots[0].titles) == is_drawn

@@ -83,8 +83,9 @@ def test_neural_halves_the_errors_of_a_wrong_model(impairment):
     assert 50 < relay["symbol_errors"] < relay["compare"]["map"]["symbol_errors"] / 2
 
 
-def test_a_coarse_converter_does_not_mislead_the_clusters():
-    scenario = two_way("mixture", modulation="qpsk", snr_db=14, frames=200)
+@pytest.mark.parametrize("detector", ["mixture", "neural"])
+def test_a_coarse_converter_does_not_mislead_a_learner(detector):
+    scenario = two_way(detector, modulation="qpsk", snr_db=14, frames=200)
     assert (
         wplnc_sim.run(scenario, {"nodes.R.receiver": {"type": "adc", "bits": 3}})["relays.R.ser"]
         < 2e-4
@@ -103,7 +104,7 @@ def test_retraining_takes_its_operations_over_the_compute_rate():
         scenario = two_way("neural", {"o": OPTIMUM}, snr_db=7, fading=(None, turning(6)))
         return wplnc_sim.run(scenario, {"nodes.R.compute_rate": rate})["relays.R"]
 
-    instant, fast, slow = relay(None), relay(1e11), relay(3e8)
+    instant, fast, slow = relay(None), relay(1e11), relay(2e8)
     assert (instant["training_time_s"], instant["retrainings"], fast["retrainings"]) == (
         0,
         100,
@@ -118,7 +119,7 @@ def test_retraining_takes_its_operations_over_the_compute_rate():
         )
     )
     spent = slow["training_operations"] - first_training["relays.R.training_operations"]
-    assert slow["training_time_s"] == pytest.approx(spent / 3e8, rel=1e-3)
+    assert slow["training_time_s"] == pytest.approx(spent / 2e8, rel=1e-3)
 
 
 def test_the_airtime_of_learning_is_reported():
@@ -153,3 +154,19 @@ def test_map_can_take_its_channel_from_the_training_symbols():
     assert wplnc_sim.run(two_way(trained, fading=(None, turning(6))))["relays.R.ser"] > 0.3
     with pytest.raises(InputError, match="set training_symbols"):
         wplnc_sim.load(two_way(compare={"late": trained}))
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"links.0.fading": turning(450)},
+        {"csi": "perfect", "nodes.Rx.receiver": {"type": "dc_offset", "level_db": -10}},
+    ],
+    ids=["drift", "distortion"],
+)
+def test_what_the_model_leaves_out_does_not_make_a_decoder_overconfident(changes):
+    coded = {"modulation": "8psk", "code": "ldpc", "frame": {"payload_bits": 288, "pilots": 32}}
+    scenario = wplnc_sim.load(
+        "direct_link", coded | {"csi": "pilots", "stop.frames": 100} | changes
+    )
+    assert [wplnc_sim.run(scenario, {"snr_db": snr})["total.fer"] for snr in (25, 60)] == [0, 0]

@@ -17,6 +17,7 @@ from wplnc_sim.experiment import driver
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.decisions import Channel, pair_log_probs
 from wplnc_sim.phy.hnc import hnc_map
@@ -121,6 +122,59 @@ def test_recovery_after_deep_fades():
 def test_a_new_channel_in_every_exchange():
     block = {"type": "rayleigh", "block": "exchange"}
     assert ratios({}, snr_db=10, fading=(block, block), frames=50)["neural"] < 1.3
+
+
+@pytest.mark.parametrize("snr_db", [25, 40])
+def test_neural_does_not_decay_under_block_fading(snr_db):
+    block = {"type": "rayleigh", "block": "exchange"}
+    compare = {"mixture": "mixture", "optimum": OPTIMUM}
+    scenario = two_way("neural", compare, fading=(block, block), frames=1500, modulation="qpsk")
+    relay = wplnc_sim.run(scenario, {"snr_db": snr_db})["relays.R"]
+    errors = {name: each["symbol_errors"] for name, each in relay["compare"].items()}
+    assert errors["optimum"] > 100
+    assert relay["symbol_errors"] < 1.1 * errors["mixture"] < 1.25 * errors["optimum"]
+
+
+def test_the_correction_beats_the_clusters_where_their_shape_is_wrong():
+    """Compression flattens the outer clusters only, and all clusters share one shape."""
+    scenario = two_way("neural", {"mixture": "mixture"}, modulation="16qam", snr_db=20, frames=300)
+    relay = wplnc_sim.run(scenario, {"nodes.R.receiver": "amplifier"})["relays.R"]
+    assert 300 < relay["symbol_errors"] < 0.9 * relay["compare"]["mixture"]["symbol_errors"]
+
+
+def test_a_standalone_network_follows_a_slow_drift_by_itself():
+    compare = {"alone": {"type": "neural", "standalone": True}, "mixture": "mixture"}
+    found = ratios(compare, snr_db=7, fading=(None, turning(6)), frames=395)
+    assert found["mixture"] != found["alone"] < 1.3
+
+
+@pytest.mark.parametrize("changes", [[1], [3], [700], [1503], [2040], [100, 164, 900, 1990]])
+def test_the_training_is_cut_wherever_the_channel_changes(changes):
+    @wplnc_sim.fading("jumps")
+    class Jumps(wplnc_sim.Fading):
+        def gains(self, start, count):
+            return np.exp(2j * np.searchsorted(changes, np.arange(start, start + count), "right"))
+
+    settings = {"modulation": "qpsk", "snr_db": 12, "gain": 0.6}
+    compare = {"mixture": "mixture", "trained": {"type": "map", "csi": "training"}}
+    found = ratios(compare, fading=(None, "jumps"), frames=40, **settings)
+    assert max(found["neural"], found["mixture"]) < 1.1
+    # A receiver that never tracks has only the symbols after the last change to go by.
+    assert found["trained"] < (1.1 if changes[-1] < 1900 else 3)
+
+
+def test_training_that_straddles_fading_blocks_does_not_spoil_the_noise_model():
+    block = {"type": "rayleigh", "block": "slot"}
+    settings = {"scheme": "nc", "modulation": "qpsk", "snr_db": 25, "frames": 600}
+    found = ratios({"mixture": "mixture"}, fading=(block, block), **settings)
+    assert max(found.values()) < 1.1
+
+
+def test_a_steady_channel_is_not_cut():
+    rng = np.random.default_rng(0)
+    sent = rng.choice([-1, 1], (2, 2048)).astype(complex)
+    samples = ([30, 20j] @ sent + complex_noise(rng, 2048)).astype(np.complex64)
+    assert steady_stretches(samples, sent, 1056) == [slice(0, 992), slice(992, 2048)]
 
 
 def test_policies_retrain_when_they_say_and_beat_never():

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import deviations, turning, two_way, wplnc
+from support import chain, deviations, turning, two_way, wplnc
 
 import wplnc_sim
 from wplnc_sim import InputError, theory
@@ -59,20 +59,6 @@ def test_analog_works_with_fading_and_larger_constellations(csi):
     )
     total = wplnc_sim.run(scenario, {"links.0.fading": turning(5)})["total"]
     assert (total["delivered"], total["bit_errors"]) == (40, 0)
-
-
-def chain(relays, frames=200, **top):
-    names = ["A", *(f"R{k}" for k in range(relays)), "B"]
-    return {
-        "nodes": {name: "relay" if name[0] == "R" else "source" for name in names},
-        "links": [{"between": list(pair)} for pair in pairwise(names)],
-        "flows": [{"between": ["A", "B"]}],
-        "stop": {"frames": frames},
-        "snr_db": 30,
-        "csi": "perfect",
-        "frame": {"pilots": 0, "payload_bits": 64},
-        **top,
-    }
 
 
 @pytest.mark.parametrize("relays", [1, 2, 3, 4, 7, 12, 25])

@@ -188,3 +188,52 @@ def test_acknowledgements_come_back_through_either_rival(dead):
 def test_a_run_that_ends_within_its_warm_up_is_no_result():
     with pytest.raises(wplnc_sim.RunError, match="within warm_up_s"):
         wplnc_sim.run(two_way(frames=5, warm_up_s=1))
+
+
+@pytest.mark.parametrize("scheme", ["pnc", "nc", "routing"])
+def test_rival_relays_forward_each_frame_once(scheme):
+    changes = {"scheme": scheme, "frame.crc": "crc32", "stop.frames": 300}
+    changes |= {"flows.0.traffic": {"type": "poisson", "rate_hz": 100}}
+    changes |= {"nodes.R1.wait_s": 0.01, "nodes.R2.wait_s": 0.004}
+    total = wplnc_sim.run("diamond", changes)["total"]
+    assert total["duplicates"] == 0
+    assert 450 < total["delivered"] < 600
+
+
+def test_a_timed_run_counts_frames_that_collided_as_lost():
+    @wplnc_sim.behaviour("gambler")
+    def gambler(node):
+        while True:
+            if node.rng.random() < 0.3:
+                frame = node.next_frame("G")
+                yield node.send_frame(frame.symbols, [frame.id])
+            else:
+                yield node.wait(node.frame_format.length)
+
+    @wplnc_sim.behaviour("gateway")
+    def gateway(node):
+        while True:
+            heard = yield node.listen()
+            if len(heard.headers) == 1:
+                node.deliver(*heard.frames, node.receiver(*heard.headers).detect(heard))
+
+    scenario = {
+        "snr_db": 20,
+        "nodes": dict.fromkeys("ABC", "gambler") | {"G": "gateway"},
+        "links": [{"between": [name, "G"]} for name in "ABC"],
+        "flows": [{"from": name, "to": "G"} for name in "ABC"],
+        "stop": {"time_s": 0.3},
+    }
+    total = wplnc_sim.run(scenario)["total"]
+    assert total["in_flight"] <= 9
+    assert deviations(total["frame_errors"], total["frames"], 1 - 0.7**2, burst=2) < 4
+
+
+def test_a_timed_run_tells_frames_lost_in_an_outage_from_those_that_wait():
+    cut = on_link("saturated", **{"stop": {"time_s": 0.005}, "links.0.outages": [{"at_s": 0}]})
+    assert cut["drops"]["not_heard"] >= 48
+    flows = [{"from": "A", "to": "B"}, {"from": "B", "to": "A", "traffic": "rare"}]
+    wplnc_sim.traffic("rare")(lambda setup: [10.0])
+    scenario = two_way(snr_db=30, scheme="nc") | {"flows": flows, "stop": {"time_s": 0.06}}
+    held = wplnc_sim.run(scenario, {"nodes.R.wait_s": 0.08})["flows.0"]
+    assert (held["frames_lost"], held["in_flight"]) == (0, 19)
