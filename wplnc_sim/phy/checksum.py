@@ -33,11 +33,19 @@ def word_symbols(word: int, bits_per_symbol: int) -> Symbols:
 def check_symbols(data: Symbols, bits_per_symbol: int, frames: int = 1) -> Symbols:
     """The check symbols of one frame's data, or of the XOR of that many frames.
 
-    CRC-32 is affine: crc(a ^ b) = crc(a) ^ crc(b) ^ crc(zeros).
+    Every burst of up to 32 wrong bits is caught, because the bits go on the air in the order of
+    the CRC's polynomial: zlib takes each byte's lowest bit first, and gives its result likewise.
     """
-    packed = np.packbits(to_bits(data, bits_per_symbol))
-    word = zlib.crc32(packed.data) ^ (0 if frames % 2 else _crc_of_zeros(len(packed)))
-    return word_symbols(word, bits_per_symbol)
+    bits = to_bits(data, bits_per_symbol)
+    # Filling goes in front. Between the data and the check it would stretch a burst over both.
+    filling = np.zeros(-len(bits) % 8, np.uint8)
+    packed = np.packbits(np.concatenate([filling, bits]), bitorder="little")
+    word = zlib.crc32(packed.data)
+    if frames % 2 == 0:
+        # CRC-32 is affine: crc(a) ^ crc(b) = crc(a ^ b) ^ crc(zeros).
+        word ^= _crc_of_zeros(len(packed))
+    check_bytes = np.frombuffer(word.to_bytes(4, "little"), np.uint8)
+    return to_symbols(np.unpackbits(check_bytes, bitorder="little"), bits_per_symbol)
 
 
 @cache
