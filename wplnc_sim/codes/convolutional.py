@@ -12,6 +12,8 @@ from pydantic import AfterValidator
 
 from wplnc_sim.arrays import Array, Floats, Symbols
 from wplnc_sim.codes.base import Code, CodeSetup, code
+from wplnc_sim.codes.generators import free_distance, is_catastrophic
+from wplnc_sim.errors import BadValueError
 from wplnc_sim.jit import kernel
 from wplnc_sim.params import about
 from wplnc_sim.phy.fastmath import f32, larger
@@ -45,6 +47,13 @@ class Convolutional(Code):
         ] = ("171", "133"),
     ) -> None:
         numbers = [int(each, 8) for each in generators]
+        if is_catastrophic(numbers):
+            raise BadValueError(
+                f"octal {', '.join(generators)} make a catastrophic code: they share a factor, so "
+                "a few wrong bits can spoil the rest of a frame; try [7, 5] or [171, 133]",
+                "generators",
+            )
+        self.generators = numbers
         length = max(numbers).bit_length()
         self._taps = np.array(
             [[g >> (length - 1 - age) & 1 for age in range(length)] for g in numbers], np.uint8
@@ -53,6 +62,14 @@ class Convolutional(Code):
         registers = np.arange(2**length)[:, None] >> np.arange(length) & 1
         self._outputs = np.ascontiguousarray((self._taps @ registers.T) & 1, np.int64)
         """(generators, registers); a register is a state and, above it, the bit that left."""
+
+    @property
+    def constraint_length(self) -> int:
+        return max(self.generators).bit_length()
+
+    @property
+    def free_distance(self) -> int:
+        return free_distance(self.generators)
 
     def encode(self, bits: Symbols) -> Symbols:
         # uint8 sums may wrap, which keeps their parity.

@@ -10,8 +10,9 @@ from pydantic import model_validator
 
 from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.codes import belief
+from wplnc_sim.codes.alist import Order, read_alist
 from wplnc_sim.codes.base import Code, CodeSetup, code
-from wplnc_sim.codes.matrices import Checks, read_alist, wimax_576_288
+from wplnc_sim.codes.matrices import Checks, wimax_576_288
 from wplnc_sim.errors import BadValueError
 from wplnc_sim.params import about
 from wplnc_sim.registry import Spec
@@ -24,6 +25,8 @@ class _LdpcSpec(Spec):
     def _one_matrix(self: Any) -> Any:
         if self.name is not None and self.alist is not None:
             raise BadValueError("give either name or alist")
+        if self.alist is None and self.alist_order is not None:
+            raise BadValueError("would affect nothing without alist", "alist_order")
         if self.alist is None:
             object.__setattr__(self, "name", "wimax_576_288")
         return self
@@ -39,8 +42,11 @@ class Ldpc(Code):
         name: Annotated[Literal["wimax_576_288"] | None, about("A built-in code")] = None,
         alist: Annotated[Path | None, about("In place of name: a parity-check matrix")] = None,
         iterations: Annotated[int, about("At most", ge=1, le=10_000)] = 100,
+        alist_order: Annotated[
+            Order | None, about("Of the file's lists; by default the fewer are the checks")
+        ] = None,
     ) -> None:
-        self.n, checks = wimax_576_288() if alist is None else read_alist(alist)
+        self.n, checks = wimax_576_288() if alist is None else read_alist(alist, alist_order)
         self._parity_places, self._data_places, self._equations = _systematic(self.n, checks)
         self.k, self._iterations = len(self._data_places), iterations
         if not self.k:

@@ -1,13 +1,5 @@
 """Parity-check matrices, as the list of the bits in each check."""
 
-from pathlib import Path
-
-from wplnc_sim.codes.belief import MOST_CHECKS_ON_A_BIT
-from wplnc_sim.errors import BadValueError
-
-MAX_BITS = 10_000
-_MAX_BYTES = 10_000_000
-
 Checks = tuple[tuple[int, ...], ...]
 
 # IEEE 802.16e at rate 1/2, in blocks of 24: for each block row, the shift in each block column.
@@ -35,34 +27,3 @@ def wimax_576_288() -> tuple[int, Checks]:
         for shifts in _WIMAX_SHIFTS
         for row in range(size)
     )
-
-
-def read_alist(path: Path) -> tuple[int, Checks]:
-    """MacKay's format, with its lists padded by zeros or not. Returns the bits and the checks."""
-    try:
-        if path.stat().st_size > _MAX_BYTES:
-            raise ValueError(f"larger than the limit of {_MAX_BYTES} bytes")
-        lines = path.read_text("utf-8-sig").splitlines()
-        return _parse([int(word) for line in lines for word in line.partition("#")[0].split()])
-    except OSError as error:
-        raise BadValueError(f"{path}: {error.strerror}", "alist") from None
-    except ValueError as error:
-        raise BadValueError(f"{path} is not a usable alist file: {error}", "alist") from None
-
-
-def _parse(numbers: list[int]) -> tuple[int, Checks]:
-    n, m = [*numbers, 0, 0][:2]
-    if not (0 < n <= MAX_BITS and 0 < m <= 2 * MAX_BITS):
-        raise ValueError(f"it must begin with up to {MAX_BITS} bits and {2 * MAX_BITS} checks")
-    degrees, entries = numbers[4 : 4 + n + m], [each for each in numbers[4 + n + m :] if each]
-    if len(degrees) < n + m or min(degrees) < 0 or len(entries) != sum(degrees):
-        raise ValueError("its lists do not have the lengths that it states")
-    if max(degrees[:n]) > MOST_CHECKS_ON_A_BIT:
-        raise ValueError(f"the limit is {MOST_CHECKS_ON_A_BIT} checks on a bit")
-    remaining = iter(entries)
-    lists = [tuple(next(remaining) - 1 for _ in range(degree)) for degree in degrees]
-    by_bit = sorted((check, bit) for bit, checks in enumerate(lists[:n]) for check in checks)
-    by_check = sorted((check, bit) for check, bits in enumerate(lists[n:]) for bit in bits)
-    if by_bit != by_check or len(set(by_bit)) < len(by_bit):
-        raise ValueError("its lists by bit and by check disagree, or repeat an entry")
-    return n, tuple(lists[n:])
