@@ -30,6 +30,10 @@ class CodedFormat(FrameFormat):
             self.air.length,
         )
 
+    @property
+    def code_rate(self) -> float:
+        return self.payload_bits / self.air.payload_bits
+
     def with_points(self, constellation: Constellation) -> "CodedFormat":
         other = copy.copy(self)
         other.constellation, other.air = constellation, self.air.with_points(constellation)

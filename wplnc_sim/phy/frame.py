@@ -1,6 +1,7 @@
 """The layout of a frame on the air: pilots, then payload."""
 
 import copy
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -35,6 +36,16 @@ class FrameFormat:
         self._use(constellation)
         self.air = self
         """The frame as detectors see it. Under a code that is its codewords."""
+
+    @property
+    def code_rate(self) -> float:
+        """Payload bits over the bits that are sent for them. A CRC is overhead; pilots are not."""
+        return self.payload_bits / (self.payload_bits + self.has_crc * CRC_BITS)
+
+    @property
+    def es_over_eb_db(self) -> float:
+        """Es/N0 less Eb/N0: the payload bits in a symbol, in decibels."""
+        return 10 * math.log10(self.code_rate * self.air.width)
 
     def _use(self, constellation: Constellation) -> None:
         self.constellation = constellation
