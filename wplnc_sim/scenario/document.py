@@ -4,12 +4,14 @@ Scalars stay text, because YAML's own guesses turn `NO` into false and `2:2:10` 
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import yaml
 
 from wplnc_sim.errors import KeyPath, quoted
 from wplnc_sim.scalars import spelling
+from wplnc_sim.scenario.python_parser import PythonParser
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32
@@ -38,29 +40,46 @@ class Listing(list[Any]):
         self.lines: list[int] = []
 
 
-def parse(text: bytes | str) -> Any:
+def parse(content: bytes | str) -> Any:
     """The document's content, or None if it has none."""
-    if len(text) > MAX_BYTES:
-        raise DocumentError(f"the file is larger than the limit of {MAX_BYTES} bytes")
+    check_size(len(content))
+    text = _decoded(content)
+    # libyaml is only the faster way, and some builds of PyYAML lack it. What it cannot read goes
+    # to the other parser, so that every build words its refusals alike.
+    if yaml.__with_libyaml__:
+        with suppress(yaml.YAMLError):
+            return _Composer(yaml.parse(text, yaml.CBaseLoader)).document()
     try:
-        return _Composer(yaml.parse(text, yaml.CBaseLoader)).document()
-    except yaml.reader.ReaderError as error:
-        raise DocumentError(
-            f"not readable as text at byte {error.position} ({error.reason}); save it as UTF-8"
-        ) from None
+        return _Composer(yaml.parse(text, PythonParser)).document()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line if error.problem_mark else 0
-        pasted = isinstance(text, bytes) and _NO_BREAK_SPACE.encode() in text
-        hint = f". {_PASTED}" if pasted else ""
+        hint = f". {_PASTED}" if _NO_BREAK_SPACE in text else ""
         raise DocumentError(_syntax_message(error) + hint, line + 1) from None
+
+
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise DocumentError(f"the file has {size} bytes, larger than the limit of {MAX_BYTES}")
+
+
+def _decoded(content: bytes | str) -> str:
+    try:
+        encoding = yaml.reader.Reader(content).encoding
+    except yaml.reader.ReaderError as error:
+        raise DocumentError(
+            f"not readable as text at position {error.position} ({error.reason}); save it as UTF-8"
+        ) from None
+    text = content if isinstance(content, str) else content.decode(str(encoding))
+    # Files that were joined have a mark in the middle too.
+    return text.replace("\N{BYTE ORDER MARK}", "")
 
 
 def _syntax_message(error: yaml.MarkedYAMLError) -> str:
     problem = str(error.problem)
-    if "tab " in problem:
+    if r"'\t'" in problem:
         return "a tab is used as indentation; YAML needs spaces"
     if "cannot start any token" in problem:
-        return "a tab as indentation, or a value starting with @, ` or %; use spaces, or quotes"
+        return "a value starts with @, ` or %; put it in quotes"
     begun = error.context_mark
     context = f" {error.context} from line {begun.line + 1}" if begun else ""
     return f"not valid YAML: {problem}{context}; check the indentation, colons and brackets"
