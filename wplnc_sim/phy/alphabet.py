@@ -9,6 +9,9 @@ from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.hnc import HncMap
 
+MAX_PAIRS = 4096
+"""That a detector is asked to weigh for each sample: two senders of 64 points."""
+
 
 class Alphabet:
     """The symbol pairs of two senders. With one sender, a "pair" is just its symbol.

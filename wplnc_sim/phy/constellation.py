@@ -1,14 +1,34 @@
 """Constellations of unit mean energy. A point's index, in binary, is the bits it carries."""
 
+import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
 from wplnc_sim.arrays import Array
+from wplnc_sim.errors import BadValueError, quoted, suggestion
+from wplnc_sim.scalars import spelling
 
-MAX_POINTS = 64
+MAX_POINTS = 256
+_SIZES = (2, 4, 8, 16, 32, 64, 128, MAX_POINTS)
+NAMES = (
+    "bpsk",
+    "qpsk",
+    *(f"{size}psk" for size in _SIZES[2:]),
+    *(f"{size}qam" for size in _SIZES[3::2]),
+    *(f"{size}pam" for size in _SIZES[1:]),
+)
+_SYNONYMS = {"2psk": "bpsk", "2pam": "bpsk", "4psk": "qpsk", "4qam": "qpsk"}
+_BY_SIZE = {name: name for name in NAMES if name[0].isdigit()} | _SYNONYMS
+KNOWN_AS = (
+    {name: name for name in NAMES}
+    | _SYNONYMS
+    | {typed[-3:] + typed[:-3]: name for typed, name in _BY_SIZE.items()}
+)
+"""Each of `NAMES` by every way to write it, such as `4qam` or `pam4`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,12 +48,32 @@ class Constellation:
 
 
 def constellation(modulation: str | Sequence[complex]) -> Constellation:
-    """`bpsk`, `qpsk`, `8psk`, `16qam`, or a list of points in the order of their bits.
+    """A Gray-labelled PSK, square QAM or PAM by name, or points in the order of their bits.
 
     >>> constellation("bpsk").points.real
     array([-1.,  1.])
+    >>> constellation("64qam").bits_per_symbol
+    6
     """
-    return _named(modulation) if isinstance(modulation, str) else _custom(modulation)
+    if isinstance(modulation, str):
+        return _named(standard_name(modulation))
+    return _custom(tuple(map(complex, modulation)))
+
+
+def standard_name(typed: str) -> str:
+    """The one of `NAMES` that is meant."""
+    name = spelling(typed)
+    if name in KNOWN_AS:
+        return KNOWN_AS[name]
+    if re.fullmatch(r"\d+qam|qam\d+", name):
+        advice = "QAM is square, with 4, 16, 64 or 256 points; give any other as a list of points"
+    elif re.fullmatch(r"\d+(psk|pam)|(psk|pam)\d+", name):
+        advice = f"PSK and PAM have 2, 4, 8, ... or {MAX_POINTS} points"
+    elif "." in name:
+        advice = "for a file of points, write {file: PATH}"
+    else:
+        advice = suggestion(typed, NAMES)
+    raise BadValueError(f"unknown modulation {quoted(typed)}; {advice}")
 
 
 def _gray_places(size: int) -> Array:
@@ -48,20 +88,25 @@ def _with_unit_energy(points: Array, levels: Array) -> Constellation:
 
 @cache
 def _named(name: str) -> Constellation:
-    if name == "bpsk":
-        return _custom([-1, 1])
-    if name == "8psk":
-        places = _gray_places(8)
-        return _with_unit_energy(np.exp(2j * np.pi * places / 8), places[:, None])
-    side = {"qpsk": 2, "16qam": 4}[name]
-    levels = np.array([(i, q) for i in _gray_places(side) for q in _gray_places(side)])
-    return _with_unit_energy((2 * levels - (side - 1)) @ [1, 1j], levels)
+    in_full = {"bpsk": "2pam", "qpsk": "4qam"}.get(name, name)
+    size = int(in_full[:-3])
+    family = in_full[-3:]
+    if family == "qam":
+        side = math.isqrt(size)
+        levels = np.array([(i, q) for i in _gray_places(side) for q in _gray_places(side)])
+        return _with_unit_energy((2 * levels - (side - 1)) @ [1, 1j], levels)
+    places = _gray_places(size)
+    points = np.exp(2j * np.pi * places / size) if family == "psk" else 2 * places - (size - 1)
+    return _with_unit_energy(points, places[:, None])
 
 
-def _custom(points: Sequence[complex]) -> Constellation:
+# Equal points give one object, so that the pilots and maps that are cached for it are found.
+@lru_cache(maxsize=64)
+def _custom(points: tuple[complex, ...]) -> Constellation:
     size = len(points)
-    if not 2 <= size <= MAX_POINTS or size & (size - 1):
+    if size not in _SIZES:
         raise ValueError(f"needs 2, 4, 8, ... or {MAX_POINTS} points, not {size}")
     if len(set(points)) < size:
-        raise ValueError("two of the points are the same")
+        twice = next(point for point in points if points.count(point) > 1)
+        raise ValueError(f"two of the points are the same: {twice:g}")
     return _with_unit_energy(np.array(points, complex), np.arange(size)[:, None])

@@ -1,11 +1,15 @@
 """Hierarchical network code (HNC) maps: from a pair of symbols to the label a relay sends."""
 
-from functools import cache
+from collections.abc import Sequence
+from functools import cache, lru_cache
 
 import numpy as np
 
 from wplnc_sim.arrays import Array, Symbols
-from wplnc_sim.phy.constellation import Constellation
+from wplnc_sim.phy.constellation import Constellation, constellation
+from wplnc_sim.phy.overlaps import gap_between_labels
+
+_MOST_LABELS = 256
 
 
 class HncMap:
@@ -59,8 +63,10 @@ def checked_table(rows: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], .
     if not rows or any(len(row) != len(rows) for row in rows):
         raise ValueError("the table must be square, with a row and a column for each symbol")
     labels = {label for row in rows for label in row}
-    if labels != set(range(len(labels))) or len(labels) > 256:
-        raise ValueError("number the labels from 0 without gaps, up to 255")
+    if len(labels) > _MOST_LABELS:
+        raise ValueError(f"the limit is {_MOST_LABELS} labels, not {len(labels)}")
+    if labels != set(range(len(labels))):
+        raise ValueError("number the labels from 0 without gaps")
     seen: dict[tuple[str, int, int], tuple[int, int]] = {}
     for (a, b), label in np.ndenumerate(np.array(rows)):
         for end, own in (("first", a), ("second", b)):
@@ -72,18 +78,33 @@ def checked_table(rows: tuple[tuple[int, ...], ...]) -> tuple[tuple[int, ...], .
     return rows
 
 
-def hnc_map(name: str, constellation: Constellation) -> HncMap:
+@lru_cache(maxsize=16)
+def hnc_map(name: str, points: Constellation) -> HncMap:
     """`xor` of the bits, or `modulo`: the sum of the level indices on each axis."""
+    symbols = np.arange(points.size, dtype=np.uint8)
     if name == "xor":
-        indices = np.arange(constellation.size, dtype=np.uint8)
-        return HncMap(indices[:, None] ^ indices)
+        return HncMap(symbols[:, None] ^ symbols)
     if name != "modulo":
         raise ValueError(f"unknown HNC map {name!r}")
-    levels = constellation.levels
-    sums = (levels[:, None] + levels) % (levels.max(axis=0) + 1)
-    return HncMap((sums[:, :, None] == levels).all(axis=-1).argmax(axis=-1).astype(np.uint8))
+    level_counts = points.levels.max(axis=0) + 1
+    symbol_at = np.empty(level_counts, np.uint8)
+    symbol_at[tuple(points.levels.T)] = symbols
+    sums = (points.levels[:, None] + points.levels) % level_counts
+    return HncMap(symbol_at[tuple(np.moveaxis(sums, -1, 0))])
 
 
-def default_hnc(modulation: object) -> str:
-    # XOR leaves 23% errors for 16-QAM at equal gains.
-    return "modulo" if modulation == "16qam" else "xor"
+@lru_cache(maxsize=32)
+def _works_at_equal_gains(name: str, points: Constellation) -> bool:
+    return gap_between_labels(hnc_map(name, points).table, points.points, points.points) > 0
+
+
+def default_hnc(modulation: str | Sequence[complex]) -> str:
+    """`xor`, unless only `modulo` works at equal gains: XOR leaves 23% errors for 16-QAM.
+
+    >>> [default_hnc(name) for name in ("qpsk", "16psk", "64qam", "4pam")]
+    ['xor', 'xor', 'modulo', 'modulo']
+    """
+    points = constellation(modulation)
+    if not _works_at_equal_gains("xor", points) and _works_at_equal_gains("modulo", points):
+        return "modulo"
+    return "xor"

@@ -6,11 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.phy.alphabet import Alphabet, normalise_log_probs
+from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.hnc import default_hnc, hnc_map
+from wplnc_sim.theory.integration import distinct_centres
 
 _NODES_AN_AXIS = 40
+# In noise deviations. A point farther off is mistaken for the sent one less than once in 1e16.
+_REACH = 12
 
 
 class Limits(NamedTuple):
@@ -34,15 +37,21 @@ def limits(
     alphabet = Alphabet([points, points], hnc_map(hnc or default_hnc(modulation), points))
     centres = 10 ** (snr_db / 20) * np.array([1, h]) @ alphabet.points
     axis, axis_weights = np.polynomial.hermite.hermgauss(_NODES_AN_AXIS)
-    noise, weights = (
-        (axis[:, None] + 1j * axis).ravel(),
-        np.outer(axis_weights, axis_weights).ravel() / np.pi,
-    )
+    noise = (axis[:, None] + 1j * axis).ravel()
+    weights = np.outer(axis_weights, axis_weights).ravel() / np.pi
+    distinct, places = distinct_centres(centres)
+    pair_counts = np.zeros((len(distinct), alphabet.label_count))
+    np.add.at(pair_counts, (places, alphabet.labels), 1)
     doubts = np.zeros(2)
-    for pair, centre in enumerate(centres):
-        posterior = normalise_log_probs(-(np.abs((centre + noise)[:, None] - centres) ** 2))
-        label = np.logaddexp.reduce(posterior[:, alphabet.labels == alphabet.labels[pair]], axis=1)
-        doubts -= np.array([label, posterior[:, pair]]) @ weights / math.log(2) / alphabet.size
+    for centre, counts in zip(distinct, pair_counts, strict=True):
+        is_near = np.abs(distinct - centre) < _REACH
+        likelihoods = np.exp(-(np.abs((centre + noise)[:, None] - distinct[is_near]) ** 2))
+        by_label = likelihoods @ pair_counts[is_near]
+        log_total = np.log(by_label.sum(axis=1))
+        is_sent = counts > 0
+        of_label = (log_total[:, None] - np.log(by_label[:, is_sent])) @ counts[is_sent]
+        of_pair = (log_total + np.abs(noise) ** 2) * counts.sum()
+        doubts += np.array([of_label, of_pair]) @ weights / math.log(2) / alphabet.size
     cut_set = math.log2(1 + 10 ** (snr_db / 10) * min(1, abs(h)) ** 2)
     bits = points.bits_per_symbol
     return Limits(float(bits - doubts[0]), float(2 * bits - doubts[1]), cut_set)

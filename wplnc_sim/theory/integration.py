@@ -17,14 +17,30 @@ DecisionMap = Callable[[Samples], Array]
 # Errors rarer than exp(-49) = 5e-22 are not counted.
 _RADII = np.linspace(1e-4, 7, 71)
 _BISECTIONS = 12
+_RAYS = 360
+# Beyond 16 points at a relay or 64 on a link, where each decision costs far more.
+_FEWER_RAYS = 72
+_MOST_CELLS_AT_FULL_RAYS = 8192
 
 
 def label_probabilities(
-    decide: DecisionMap, centres: Array, label_count: int, rays: int = 360
+    decide: DecisionMap, centres: Array, label_count: int, rays: int | None = None
 ) -> Array:
     """(centres, labels): how likely each decision is when each centre is sent."""
+    if rays is None:
+        rays = _RAYS if len(centres) * label_count <= _MOST_CELLS_AT_FULL_RAYS else _FEWER_RAYS
     directions = np.exp(2j * np.pi * (np.arange(rays) + 0.5) / rays)
-    return np.array([_around(decide, centre, directions, label_count) for centre in centres])
+    distinct, places = distinct_centres(centres)
+    return np.array([_around(decide, each, directions, label_count) for each in distinct])[places]
+
+
+def distinct_centres(centres: Array) -> tuple[Array, Array]:
+    """The different ones, and each centre's place among them.
+
+    At equal gains, the 4,096 pairs of 64-QAM fall on 225 points.
+    """
+    _, first, places = np.unique(np.round(centres, 9), return_index=True, return_inverse=True)
+    return np.asarray(centres)[first], places
 
 
 def _around(decide: DecisionMap, centre: complex, directions: Array, label_count: int) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wplnc_sim.arrays import Array
 from wplnc_sim.phy import decisions
-from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.alphabet import MAX_PAIRS, Alphabet
 from wplnc_sim.phy.constellation import Constellation, constellation
 from wplnc_sim.phy.hnc import HncMap, default_hnc, hnc_map
 from wplnc_sim.theory.integration import DecisionMap, label_probabilities
@@ -52,7 +52,9 @@ def two_way_relay(
     0.00836
     """
     points = constellation(modulation)
-    named = hnc or default_hnc(modulation)
+    if points.size**2 > MAX_PAIRS:
+        raise ValueError(f"the limit at a relay is {MAX_PAIRS} symbol pairs, not {points.size**2}")
+    named = default_hnc(modulation) if hnc is None else hnc
     network_map = (
         hnc_map(named, points) if isinstance(named, str) else HncMap(np.array(named, np.uint8))
     )

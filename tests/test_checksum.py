@@ -1,0 +1,52 @@
+"""The frame check, as its bits go on the air."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from wplnc_sim.phy.checksum import CRC_BITS, check_symbols, to_bits, to_symbols
+from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.phy.frame import FrameFormat
+
+
+def checked_frames(width, payload_bits, count):
+    layout = FrameFormat(constellation(tuple(range(2**width))), payload_bits, 0, has_crc=True)
+    payloads = layout.random_payloads(np.random.default_rng(payload_bits))
+    return layout, [layout.with_crc(next(payloads).copy()) for _ in range(count)]
+
+
+def are_independent(words):
+    """Whether no XOR of some of these integers is zero."""
+    basis = []
+    for word in words:
+        for other in basis:
+            word = min(word, word ^ other)
+        basis.append(word)
+    return all(basis)
+
+
+@given(st.integers(1, 8), st.integers(1, 90), st.integers(1, 3))
+def test_every_burst_of_up_to_32_bits_is_caught(width, payload_bits, count):
+    """The check is linear, so 32 bits with independent syndromes stand for all their bursts."""
+    layout, frames = checked_frames(width, payload_bits, count)
+    combined = np.bitwise_xor.reduce(frames)
+    assert layout.passes_crc(combined, count)
+    data_symbols = -(-payload_bits // width)
+    bits = to_bits(combined, width)
+    syndromes = []
+    for flip in np.eye(len(bits), dtype=np.uint8):
+        heard = to_symbols(bits ^ flip, width)
+        assert not layout.passes_crc(heard, count)
+        syndrome = check_symbols(heard[:data_symbols], width, count) ^ heard[data_symbols:]
+        syndromes.append(int.from_bytes(syndrome.tobytes()))
+    for start in range(len(bits) - CRC_BITS + 1):
+        assert are_independent(syndromes[start : start + CRC_BITS])
+
+
+@pytest.mark.parametrize("width", [1, 3, 8])
+def test_the_polynomial_itself_is_the_shortest_burst_to_slip_through(width):
+    layout, (frame,) = checked_frames(width, 50, 1)
+    bits = to_bits(frame, width).copy()
+    bits[30:63] ^= np.array(list(f"{0x104C11DB7:b}"), np.uint8)
+    assert layout.passes_crc(to_symbols(bits, width))
