@@ -10,6 +10,7 @@ import wplnc_sim
 from wplnc_sim import InputError, theory
 from wplnc_sim.codes.base import CODES, CodeSetup
 from wplnc_sim.codes.matrices import wimax_576_288
+from wplnc_sim.report import description
 
 HAMMING = [(0, 1, 2, 4), (0, 1, 3, 5), (0, 2, 3, 6)]
 
@@ -77,6 +78,53 @@ def test_an_alist_may_be_padded_and_have_redundant_rows(tmp_path, padded):
     )["total"]
     assert total["bits"] == 10_010
     assert total["ber"] < total["raw_ber"] / 3
+
+
+def transposed(n, checks):
+    return [[k for k, check in enumerate(checks) if bit in check] for bit in range(n)]
+
+
+def test_an_alist_may_list_the_checks_first(tmp_path):
+    usual = build(type="ldpc", alist=write_alist(tmp_path / "a", 7, HAMMING, padded=True))
+    path = write_alist(tmp_path / "b", 3, transposed(7, HAMMING), padded=True)
+    turned = build(type="ldpc", alist=path)
+    assert (turned.n, turned.k) == (7, 4)
+    for bits in np.eye(4, dtype=np.uint8):
+        assert list(turned.encode(bits)) == list(usual.encode(bits))
+
+
+def test_a_square_alist_needs_its_order_unless_both_orders_give_one_code(tmp_path):
+    checks = [[(bit + shift) % 7 for bit in (0, 1, 2, 4)] for shift in range(7)]
+    path = write_alist(tmp_path / "h", 7, checks, padded=False)
+    with pytest.raises(InputError, match=r"square, 7 by 7.*set alist_order"):
+        wplnc_sim.load(two_way(code={"type": "ldpc", "alist": path}))
+    for order, meant in (("bits_first", checks), ("checks_first", transposed(7, checks))):
+        code = build(type="ldpc", alist=path, alist_order=order)
+        words = [code.encode(bits) for bits in np.eye(4, dtype=np.uint8)]
+        assert not any(word[check].sum() % 2 for word in words for check in meant)
+    symmetric = [[(bit - shift) % 7 for bit in (0, 1, 2, 4)] for shift in range(7)]
+    assert build(type="ldpc", alist=write_alist(path, 7, symmetric, padded=False)).k == 4
+
+
+@pytest.mark.parametrize("generators", [[6, 5], [7, 7], [14, 12], [11, 7], [3, 5, 17]])
+def test_a_catastrophic_code_is_refused(generators):
+    with pytest.raises(InputError, match=r"code\.generators: .*catastrophic"):
+        wplnc_sim.load(two_way(code={"type": "convolutional", "generators": generators}))
+
+
+@pytest.mark.parametrize(
+    ("generators", "printed"),
+    [
+        ([7, 5], "7, 5 in octal: constraint length 3, free distance 5"),
+        ([6, 4], "6, 4 in octal: constraint length 3, free distance 3"),
+        ([0o15, "0o17"], "13, 17 in octal: constraint length 4, free distance 6"),
+        ([171, 133], "171, 133 in octal: constraint length 7, free distance 10"),
+        ([557, 663, 711], "557, 663, 711 in octal: constraint length 9, free distance 18"),
+    ],
+)
+def test_check_prints_the_generators_and_their_free_distance(generators, printed):
+    scenario = wplnc_sim.load(two_way(code={"type": "convolutional", "generators": generators}))
+    assert f"Its generators are {printed}." in description.overview(scenario)
 
 
 @pytest.mark.parametrize(

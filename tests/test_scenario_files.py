@@ -3,12 +3,11 @@
 import json
 import re
 
-import jsonschema
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, two_way, wplnc
+from support import two_way
 
 import wplnc_sim
 from wplnc_sim import InputError
@@ -34,6 +33,14 @@ def on_link(text):
 
 def on_relay(text):
     return BASE.replace("relay}", f"relay, {text}}}")
+
+
+@pytest.fixture(params=["libyaml", "python"])
+def either_parser(request, monkeypatch):
+    """PyYAML as it is installed, and as it is where it was built without libyaml."""
+    if request.param == "python":
+        monkeypatch.setattr(yaml, "__with_libyaml__", False)
+        monkeypatch.delattr(yaml, "CBaseLoader", raising=False)
 
 
 @pytest.fixture
@@ -116,6 +123,7 @@ def last_point(scenario):
     ], scenario.expect
 
 
+@pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize("path", shipped_topologies().values(), ids=list(shipped_topologies()))
 def test_shipped_files_however_they_are_saved(load, path):
     text, clean = path.read_text(encoding="utf-8"), wplnc_sim.load(path)
@@ -134,6 +142,20 @@ def test_shipped_files_however_they_are_saved(load, path):
         assert last_point(load(saved)) == last_point(clean)
 
 
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize(
+    ("typed", "name"),
+    [
+        ("name:\ta\tb\t# a comment\n\t\n\t# another", "a\tb"),
+        ("<<: {name: why?}", "why?"),
+        (r'name: "\ud83d\udce1"', "\N{SATELLITE ANTENNA}"),
+    ],
+)
+def test_what_pyyamls_two_parsers_would_read_differently(load, typed, name):
+    assert load(BASE + typed).name == name
+
+
+@pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize(
     ("text", "message"),
     [
@@ -189,14 +211,16 @@ def test_shipped_files_however_they_are_saved(load, path):
         ),
         ("a: &a [*a]", "no finished anchor"),
         ("a: " + "[" * 100 + "]" * 100, "nested deeper"),
-        ("#" * 1_000_001, "larger than the limit"),
+        ("#" * 1_000_001, "1000001 bytes, larger than the limit"),
+        (BASE + r'name: "\UFFFFFFFF"', ":10: .*no Unicode character"),
+        (BASE + "name: " + "x" * 501, "the limit is 500 characters, not 501"),
         (BASE + "frame: {payload_bits: 1e12}", "payload_bits: the limit is 2097152"),
         (
-            BASE.replace("links", "".join(f"  n{k}: sink\n" for k in range(999)) + "links"),
-            "nodes: the limit is 1000",
+            BASE.replace("links", "".join(f"  n{k}: sink\n" for k in range(998)) + "links"),
+            "nodes: the limit is 1000 entries, not 1001",
         ),
-        (BASE + "sweep: {seed: '1:1e12'}", "the limit is 10000 points"),
-        (BASE + "sweep: {seed: '1:200', snr_db: '1:200'}", "the limit is 10000 points"),
+        (BASE + "sweep: {seed: '1:1e12'}", "10000 points in a sweep, not 1000000000000"),
+        (BASE + "sweep: {seed: '1:200', snr_db: '1:200'}", "10000 points in a sweep, not 40000"),
         (BASE + "sweep: {snr_db: '0:-1:5'}", "never lead from 0 to 5"),
     ],
     ids=lambda value: str(value)[-30:],
@@ -268,17 +292,3 @@ def test_any_value_either_loads_for_good_or_is_refused(changes):
         except InputError:
             continue
         assert wplnc_sim.load(scenario.to_dict()) == scenario
-
-
-def test_the_schema_takes_our_files_and_not_a_misspelt_one(capsys):
-    validator = jsonschema.Draft202012Validator(json.loads(wplnc(capsys, "schema").out))
-    validator.check_schema(validator.schema)
-    for path in (ROOT / "topologies").glob("*.yaml"):
-        # Editors read YAML 1.2, where 1e-3 is a number.
-        text = re.sub(
-            r"(?<![\d.])(\d+)e(-?\d)", lambda m: f"{float(m[0]):f}", path.read_text("utf-8")
-        )
-        validator.validate(yaml.safe_load(text))
-        validator.validate(wplnc_sim.load(path).to_dict())
-    assert validator.is_valid(yaml.safe_load(on_link("gain: 1j")))
-    assert not validator.is_valid(yaml.safe_load(on_relay("detector: {type: map, epochs: 3}")))

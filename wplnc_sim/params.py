@@ -1,16 +1,18 @@
 """Validated parameters. Files hold only text; a field's annotation says how to read it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
 from wplnc_sim import scalars
 from wplnc_sim.errors import BadValueError, quoted
 
-_NOTHING = {"", "~", "null", "none"}
+NOTHING = ("", "~", "null", "none")
+_LONGEST_LIST = 200_000
 
 
 def about(description: str, **bounds: Any) -> Any:
@@ -21,6 +23,37 @@ def about(description: str, **bounds: Any) -> Any:
 def written(default: Any) -> Any:
     """A default in the form that a file would give it."""
     return default
+
+
+def is_nothing(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and value.lower() in NOTHING)
+
+
+def plain(value: Any) -> Any:
+    """A copy in which arrays, ranges and tuples are lists, and NumPy's scalars are Python's."""
+    value = _plain_outside(value)
+    if isinstance(value, Mapping):
+        return {_plain_scalar(key): plain(item) for key, item in value.items()}
+    return [plain(item) for item in value] if isinstance(value, list) else value
+
+
+def _plain_outside(value: Any) -> Any:
+    """As `plain`, but leaves what a list or mapping holds as it is."""
+    if hasattr(value, "__array__"):
+        # An empty index takes the scalar out of an array with no axes, and changes no other.
+        value = np.asarray(value)[()]
+    if isinstance(value, str | bytes) or not isinstance(value, Sequence | np.ndarray):
+        return _plain_scalar(value)
+    if len(value) > _LONGEST_LIST:
+        raise BadValueError(f"the limit for any list is {_LONGEST_LIST} entries, not {len(value)}")
+    return list(value)
+
+
+def _plain_scalar(value: Any) -> Any:
+    if isinstance(value, np.inexact):
+        # By way of its text, so that a float32's 0.1 does not become 0.10000000149.
+        return complex(str(value)) if np.iscomplexobj(value) else float(str(value))
+    return value.item() if isinstance(value, np.generic) else value
 
 
 class Params(BaseModel):
@@ -49,7 +82,7 @@ class Params(BaseModel):
     def _read_fields(cls, value: Any, info: ValidationInfo) -> Any:
         if isinstance(value, cls):
             return value
-        value = {} if _is_text(value, {""}) else cls.expand(value)
+        value = {} if isinstance(value, str) and not value else cls.expand(value)
         if not isinstance(value, Mapping):
             example = ", ".join(cls.file_keys()[:4])
             raise BadValueError(f"expected keys such as {example}, not {_described(value)}")
@@ -73,10 +106,6 @@ def _under(key: str | int, read: Any, *arguments: Any) -> Any:
         raise BadValueError(str(error), key, *error.path) from None
 
 
-def _is_text(value: Any, among: set[str]) -> bool:
-    return isinstance(value, str) and value.lower() in among
-
-
 def _is_params(annotation: Any) -> bool:
     return isinstance(annotation, type) and issubclass(annotation, Params)
 
@@ -84,10 +113,11 @@ def _is_params(annotation: Any) -> bool:
 def _described(value: Any) -> str:
     if isinstance(value, Mapping):
         return "a mapping"
-    return "a list" if isinstance(value, list | tuple) else quoted(value)
+    return "a list" if isinstance(value, list) else quoted(value)
 
 
 def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
+    value = _plain_outside(value)
     origin, arguments = get_origin(annotation), get_args(annotation)
     if origin is Annotated:
         return _read(value, arguments[0], key, folder)
@@ -97,11 +127,11 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
         if (
             get_origin(arguments[0]) is Annotated
             and _is_params(get_args(arguments[0])[0])
-            and not isinstance(value, list | tuple)
+            and not isinstance(value, list)
         ):
             # One registered type, or none, where a list of them may stand.
-            value = [] if value is None or _is_text(value, _NOTHING) else [value]
-        if not isinstance(value, list | tuple):
+            value = [] if is_nothing(value) else [value]
+        if not isinstance(value, list):
             raise BadValueError(f"expected a list such as [a, b], not {_described(value)}")
         if origin is list or arguments[-1] is Ellipsis:
             arguments = arguments[:1] * len(value)
@@ -112,7 +142,7 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
             for index, (item, kind) in enumerate(zip(value, arguments, strict=True))
         ]
     if origin is dict and arguments:
-        if value is None or _is_text(value, _NOTHING):
+        if is_nothing(value):
             return {}
         if not isinstance(value, Mapping):
             raise BadValueError(f"expected 'name: value' entries, not {_described(value)}")
@@ -121,14 +151,15 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
             for name, item in value.items()
         }
     if origin is Literal or annotation in (int, float, complex, bool, str, Path):
-        if isinstance(value, Mapping | list | tuple):
+        if isinstance(value, Mapping | list):
             raise BadValueError(f"expected a single value, not {_described(value)}")
         return _read_scalar(str(value), annotation, key, folder)
-    return value
+    # A mapping with keys of its own reads them itself.
+    return value if _is_params(annotation) else plain(value)
 
 
 def _read_either(value: Any, options: tuple[Any, ...], key: str, folder: Path) -> Any:
-    if NoneType in options and (value is None or _is_text(value, _NOTHING)):
+    if NoneType in options and is_nothing(value):
         return None
     options = tuple(option for option in options if option is not NoneType)
     refusals = []

@@ -9,8 +9,8 @@ from decimal import Decimal
 from wplnc_sim.errors import BadValueError, quoted, suggestion
 
 _DIGITS = r"\d+(?:_\d+)*"
-_UNSIGNED = rf"(?:{_DIGITS}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{{1,3}})?"
-_NUMBER = re.compile(rf"(?P<number>[+-]?{_UNSIGNED})\s*(?P<unit>[^\d\s.,_].*)?")
+UNSIGNED = rf"(?:{_DIGITS}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{{1,3}})?"
+_NUMBER = re.compile(rf"(?P<number>[+-]?{UNSIGNED})\s*(?P<unit>[^\d\s.,_].*)?")
 _HERTZ = {"Hz": 1, "kHz": 10**3, "MHz": 10**6}
 # A key's ending says which units its value may carry.
 _UNITS: dict[str, Mapping[str, int | Decimal]] = {
@@ -22,7 +22,7 @@ _UNITS: dict[str, Mapping[str, int | Decimal]] = {
     "symbol_rate": _HERTZ,
     "bits": {"bit": 1, "bits": 1},
 }
-_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _LONGEST_NUMBER = 100
 
 
@@ -50,13 +50,18 @@ def _tidy(text: str) -> str:
     return text
 
 
+def units_of(key: str) -> Mapping[str, int | Decimal]:
+    """The units that a key's value may carry, each with its factor."""
+    return next((units for end, units in _UNITS.items() if f"_{key}".endswith(f"_{end}")), {})
+
+
 def read_decimal(text: str, key: str = "") -> Decimal:
     match = _NUMBER.fullmatch(_tidy(text))
     if not match:
         raise BadValueError(f"expected a number, not {quoted(text)}")
     if not match["unit"]:
         return Decimal(match["number"])
-    units = next((units for end, units in _UNITS.items() if f"_{key}".endswith(f"_{end}")), {})
+    units = units_of(key)
     for unit, factor in units.items():
         # Only case tells mHz from MHz.
         if match["unit"] == unit or (unit != "MHz" and match["unit"].lower() == unit.lower()):
@@ -91,6 +96,6 @@ def read_complex(text: str) -> complex:
 
 
 def read_bool(text: str) -> bool:
-    if text.lower() not in _TRUTH:
+    if text.lower() not in TRUTH:
         raise BadValueError(f"expected true or false, not {quoted(text)}")
-    return _TRUTH[text.lower()]
+    return TRUTH[text.lower()]

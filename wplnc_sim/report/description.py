@@ -4,9 +4,13 @@ import math
 from collections.abc import Iterator
 from itertools import groupby
 
+from wplnc_sim.codes.convolutional import Convolutional
+from wplnc_sim.codes.frame import CodedFormat
+from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.report.summary import (
     Table,
     described_detector,
+    described_fade,
     described_link,
     described_type,
     ends_of,
@@ -16,6 +20,7 @@ from wplnc_sim.scenario.document import parse
 from wplnc_sim.scenario.plan import plan
 from wplnc_sim.scenario.schema import registered_parts
 from wplnc_sim.scenario.shipped import shipped_topologies
+from wplnc_sim.scenario.sums import unresolved_fades
 
 
 def overview(scenario: Scenario) -> list[str]:
@@ -23,20 +28,21 @@ def overview(scenario: Scenario) -> list[str]:
     frame, schedule = planned.frame_format, planned.schedule
     ends = [f"{stop.frames:,} frames each"] if stop.frames else []
     ends += [f"{stop.time_s:g} s"] if stop.time_s else []
-    acks = f" and {schedule.ack_slots} of {schedule.ack_slot} for acknowledgements" * bool(
-        scenario.arq
-    )
+    acks = f" and {schedule.ack_slots} of {schedule.ack_slot} for acknowledgements"
+    crc = " with a CRC" if frame.has_crc else ""
     lines = [
-        f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits"
-        f"{' with a CRC' * frame.has_crc} at {frame.constellation.bits_per_symbol} a symbol.",
+        f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits{crc} "
+        f"at {frame.constellation.bits_per_symbol} a symbol.",
+        *_code_and_energy(scenario, frame),
         f"Under {scenario.scheme} an exchange is {schedule.data_slots} slot(s) of {schedule.slot} "
-        f"symbols{acks}: {1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
+        f"symbols{acks if scenario.arq else ''}: "
+        f"{1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
         f"{schedule.origin} symbols of training, then {len(planned.flows)} flow(s) "
         f"for {' or '.join(ends)}.",
-        *["A file takes as many frames as it needs."]
-        * any(f.traffic.type_name == "file" for f in scenario.flows),
-        f"{len(scenario.expect)} expectation(s).",
     ]
+    if any(flow.traffic.type_name == "file" for flow in scenario.flows):
+        lines.append("A file takes as many frames as it needs.")
+    lines.append(f"{len(scenario.expect)} expectation(s).")
     if scenario.path_loss:
         lines.append(
             f"{len(planned.links) - len(scenario.links)} link(s) come from positions, "
@@ -45,7 +51,21 @@ def overview(scenario: Scenario) -> list[str]:
     if scenario.sweep:
         points = math.prod(map(len, scenario.sweep.values()))
         lines.append(f"A sweep of {points} points over {', '.join(scenario.sweep)}.")
-    return lines
+    return lines + [described_fade(fade) for fade in unresolved_fades(scenario, planned)]
+
+
+def _code_and_energy(scenario: Scenario, frame: FrameFormat) -> Iterator[str]:
+    if isinstance(frame, CodedFormat):
+        code = frame.code
+        yield f"The code takes {code.k} bits to {code.n}; a frame's rate is {frame.code_rate:.3g}."
+        if isinstance(code, Convolutional):
+            generators = ", ".join(f"{each:o}" for each in code.generators)
+            yield (
+                f"Its generators are {generators} in octal: constraint length "
+                f"{code.constraint_length}, free distance {code.free_distance}."
+            )
+    if scenario.eb_n0_db is not None:
+        yield f"An Eb/N0 of {scenario.eb_n0_db:g} dB is an Es/N0 of {scenario.snr_db:.4g} dB."
 
 
 def tables(scenario: Scenario) -> list[Table]:

@@ -67,7 +67,8 @@ def headline(result: Results) -> str:
     modulation = scenario["modulation"]
     modulation = modulation.upper() if isinstance(modulation, str) else f"{len(modulation)} points"
     snrs = sorted({link["snr_db"] for link in scenario["links"]})
-    snr = f" at {' to '.join(f'{each:g}' for each in snrs[:1] + snrs[1:][-1:])} dB" * bool(snrs)
+    extremes = " to ".join(f"{each:g}" for each in snrs[:1] + snrs[1:][-1:])
+    snr = f" at {extremes} dB" if snrs else ""
     return (
         f"{scenario['scheme']}, {modulation}{snr}, {scenario['frame']['payload_bits']}-bit frames, "
         f"seed {result['seed']}, {result['duration_s']:.4g} s simulated"
@@ -148,8 +149,21 @@ def _delay_table(flows: list[tuple[str, Results]]) -> Table:
     )
 
 
+def described_fade(fade: Results) -> str:
+    """One entry of a result's `unresolved_fades`."""
+    first, second = fade["senders"]
+    hnc = "its table" if fade["hnc"] == "table" else f"the {fade['hnc']} map"
+    return (
+        f"Relay {fade['relay']} is at a singular fade state: {second}'s gain over {first}'s is "
+        f"{fade['magnitude']:.3g} at {fade['phase_deg']:.4g}°. There {hnc} gives different labels "
+        "to sums that coincide, so its detector errs at any SNR."
+    )
+
+
 def notes(result: Results) -> list[str]:
-    found = ["Goodput is in bits a symbol time."]
+    # Results stored by earlier releases lack the field.
+    found = [described_fade(fade) for fade in result.get("unresolved_fades", ())]
+    found.append("Goodput is in bits a symbol time.")
     total = result["total"]
     if result["scenario"]["code"]:
         energies = (

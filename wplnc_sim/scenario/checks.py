@@ -14,11 +14,13 @@ from wplnc_sim.phy.pilots import known_symbols, separable
 from wplnc_sim.registry import Spec
 from wplnc_sim.scenario.coding import check_map, decoding_of, frame_formats, usual_hnc
 from wplnc_sim.scenario.model import Ends, Scenario
-from wplnc_sim.scenario.plan import formats_of, plan, relays_of
+from wplnc_sim.scenario.plan import Plan, formats_of, plan, relays_of
+from wplnc_sim.scenario.sums import check_sums
 from wplnc_sim.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
 DEFAULT_FRAMES = 1000
+_PILOTS_TRIED = 256
 
 
 def complete(scenario: Scenario) -> Scenario:
@@ -27,11 +29,13 @@ def complete(scenario: Scenario) -> Scenario:
         _check_ends(scenario, scenario.links, "links")
     _check_ends(scenario, scenario.flows, "flows")
     _check_roles(scenario)
-    scenario = _fill_defaults(scenario)
-    for name, relay in relays_of(scenario).items():
-        check_map(scenario, name, relay)
-    _check_receivers(scenario)
-    return scenario
+    filled = _fill_defaults(scenario)
+    for name, relay in relays_of(filled).items():
+        check_map(filled, name, relay)
+    planned = plan(filled)
+    check_sums(scenario, filled, planned)
+    _check_receivers(filled, planned)
+    return filled
 
 
 def _check_ends(scenario: Scenario, entries: Sequence[Ends], key: str) -> None:
@@ -91,6 +95,8 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
         return _filled(spec, csi=scenario.csi) if isinstance(spec, ModelBasedSpec) else spec
 
     layout, _ = frame_formats(scenario)
+    if scenario.eb_n0_db is not None:
+        scenario = scenario.model_copy(update={"snr_db": scenario.eb_n0_db + layout.es_over_eb_db})
     relays = {
         name: _filled(
             relay, hnc=usual_hnc(scenario), decoding=decoding_of(scenario, name, relay, layout)
@@ -123,8 +129,7 @@ def _filled(params: Any, **defaults: Any) -> Any:
     return params.model_copy(update=unset)
 
 
-def _check_receivers(scenario: Scenario) -> None:
-    planned = plan(scenario)
+def _check_receivers(scenario: Scenario, planned: Plan) -> None:
     common, schedule = planned.frame_format, planned.schedule
     for (relay, _), mapping in planned.mappings.items():
         is_informed = mapping.chosen_by == "adaptive" and _map_csi(scenario, relay) == "perfect"
@@ -132,7 +137,7 @@ def _check_receivers(scenario: Scenario) -> None:
             problem = f"{quoted(relay)} needs at least 2 to choose its map; raise frame.pilots"
             raise BadValueError(problem, "frame", "pilots")
     formats, relays = formats_of(scenario, common), relays_of(scenario)
-    cycle = known_symbols(common.constellation, common.constellation.size**2)
+    cycle = known_symbols(common.constellation, _PILOTS_TRIED)
     receivers = {
         (node, hop.receivers if hop.kind == "echo" else senders, hop.is_detected)
         for hop in schedule.hops

@@ -1,6 +1,5 @@
 """A scenario's channel code and HNC maps, and the combinations of them that cannot work."""
 
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -57,10 +56,7 @@ def plain_map(scenario: Scenario, hnc: Any) -> HncMap:
         and (table := HncMap(np.array(hnc, np.uint8))).label_count == points.size
     ):
         return table
-    return _named_map(hnc if hnc in ("xor", "modulo") else usual_hnc(scenario), points)
-
-
-_named_map = lru_cache(maxsize=16)(hnc_map)
+    return hnc_map(hnc if hnc in ("xor", "modulo") else usual_hnc(scenario), points)
 
 
 def mappings(scenario: Scenario, hops: list[Hop], formats: dict[str, FrameFormat]) -> Mappings:
@@ -90,7 +86,7 @@ def check_map(scenario: Scenario, name: str, relay: RelaySpec) -> None:
             f"the table must be {size} by {size}, a row for each of the first sender's symbols"
         )
     elif hnc in ("adaptive", "learned") and size > MOST_POINTS:
-        problem = f"the limit is {MOST_POINTS} points for maps that change"
+        problem = f"the limit is {MOST_POINTS} points for maps that change, not {size}"
     elif scenario.code is not None and not (
         hnc == "xor" or (isinstance(hnc, tuple) and HncMap(np.array(hnc, np.uint8)).is_xor)
     ):

@@ -14,7 +14,15 @@ from wplnc_sim.plugins import load_installed_plugins
 from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario import overrides
 from wplnc_sim.scenario.checks import complete
-from wplnc_sim.scenario.document import MAX_BYTES, DocumentError, Section, lines_of, parse
+from wplnc_sim.scenario.document import (
+    MAX_BYTES,
+    DocumentError,
+    Section,
+    check_size,
+    lines_of,
+    parse,
+)
+from wplnc_sim.scenario.levels import drop_replaced_levels, is_same_setting, level_named
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.scenario.refusals import first_refusal
 from wplnc_sim.scenario.shipped import shipped_topologies
@@ -76,9 +84,11 @@ def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, dict[
     # Types once more at the end: a swept parameter then lapses where a swept type lacks it.
     written, paths = _with_values(source, values, keys + list(filter(overrides.is_type_key, keys)))
     for key, path in paths.items():
-        if path in source.assigned:
-            problem = f"is swept, so setting it would affect nothing; set sweep.{key}"
-            raise source.refuse(BadValueError(problem, *path))
+        for set_path in source.assigned:
+            if is_same_setting(path, set_path):
+                subject = "is swept" if set_path == path else f"{key} is swept in its place"
+                problem = f"{subject}, so setting it would affect nothing; set sweep.{key}"
+                raise source.refuse(BadValueError(problem, *set_path))
     line = lines_of(source.document, ("sweep",))
     source = replace(source, label=":".join([source.label, *map(str, line[:1])]), document=None)
     swept = {path: f"{key}={values[key]}" for key, path in paths.items()}
@@ -94,6 +104,7 @@ def _with_values(
             paths[key] = overrides.assign(written, key, values[key])
         except BadValueError as error:
             raise InputError(f"{source.label}: cannot set {key}: {error}") from None
+    drop_replaced_levels(written, {path: values[key] for key, path in paths.items()})
     return written, paths
 
 
@@ -112,11 +123,14 @@ def _finish(source: _Source, written: dict[str, Any], newly_set: dict[KeyPath, s
 
 
 def _refuse_idle_keys(given: Scenario, assigned: Mapping[KeyPath, str]) -> None:
-    is_set = any(spelling(str(path[0])) == "snrdb" for path in assigned)
-    if is_set and all(link.snr_db is not None for link in given.links):
-        raise BadValueError(
-            "would affect nothing, because every link has its own or comes from path_loss", "snr_db"
-        )
+    if any(link.snr_db is None for link in given.links):
+        return
+    problem = "would affect nothing, because every link has its own snr_db or comes from path_loss"
+    if given.eb_n0_db is not None and (given.links or given.path_loss):
+        raise BadValueError(problem, "eb_n0_db")
+    # A file may hold an idle snr_db, since a stored scenario spells out every key.
+    if any(level_named(path[0]) == "snr_db" for path in assigned):
+        raise BadValueError(problem, "snr_db")
 
 
 def _open(scenario: ScenarioLike) -> _Source:
@@ -151,6 +165,8 @@ def _find(path: Path) -> Path:
 
 def _read(path: Path, label: str) -> Any:
     try:
+        check_size(path.stat().st_size)
+        # A pipe has no size until it is read.
         with path.open("rb") as file:
             document = parse(file.read(MAX_BYTES + 1))
     except OSError as error:

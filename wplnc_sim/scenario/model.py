@@ -23,6 +23,7 @@ from wplnc_sim.params import Params, about, written
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.scalars import read_complex
+from wplnc_sim.scenario.levels import BOTH_LEVELS, LEVEL_KEYS, level_named
 from wplnc_sim.scenario.ranges import check_point_count, swept_values
 from wplnc_sim.schemes.hops import Scheme
 
@@ -58,7 +59,7 @@ class Gain(Params):
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> dict[str, Any]:
-        return {"anyOf": [handler(core), {"type": "number"}, {"type": "string"}]}
+        return {"anyOf": [handler(core), {"type": "string", "format": "complex"}]}
 
     @property
     def value(self) -> complex:
@@ -187,6 +188,11 @@ class Scenario(Params):
         Modulation, about("A name, complex points in the order of their bits, or {file: PATH}")
     ] = "bpsk"
     snr_db: Annotated[Decibels, about("Es/N0 of every link that gives none")] = 10
+    # A loaded scenario is stored with the `snr_db` that this stands for, and so without it.
+    eb_n0_db: Annotated[
+        Decibels | None,
+        about("In place of snr_db: per payload bit, allowing for the code and CRC", exclude=True),
+    ] = None
     symbol_rate: Annotated[float, about("Symbols a second", ge=1e-3, le=1e15)] = 1e6
     csi: Annotated[
         Literal["pilots", "perfect"], about("What model-based receivers know of the channel")
@@ -228,6 +234,14 @@ class Scenario(Params):
     def _few_enough_points(cls, sweep: dict[str, Any]) -> dict[str, Any]:
         check_point_count(math.prod(map(len, sweep.values())))
         return sweep
+
+    @model_validator(mode="after")
+    def _one_measure_of_noise(self) -> Self:
+        if self.eb_n0_db is not None and "snr_db" in self.model_fields_set:
+            raise BadValueError(BOTH_LEVELS, "eb_n0_db")
+        if {level_named(key) for key in self.sweep} >= set(LEVEL_KEYS):
+            raise BadValueError(BOTH_LEVELS, "sweep", "eb_n0_db")
+        return self
 
     def refusal(self, error: BadValueError) -> InputError:
         """The error, placed at its file and line."""

@@ -1,12 +1,11 @@
 """Sets dotted keys, as `--set` and sweeps do."""
 
-import copy
 import re
 from collections.abc import Mapping
 from typing import Any
 
 from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
-from wplnc_sim.params import Params
+from wplnc_sim.params import Params, plain
 from wplnc_sim.registry import KINDS, Spec
 from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario.model import Gain
@@ -52,7 +51,7 @@ def assign(data: dict[str, Any], key: str, value: Any) -> KeyPath:
         parent[step] = parent = _as_container(child, path)
     if isinstance(parent, dict) and is_type_key(str(step)):
         _drop_lacking(parent, str(step), str(value))
-    parent[step] = copy.deepcopy(value)
+    parent[step] = plain(value)
     return path
 
 

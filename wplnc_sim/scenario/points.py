@@ -26,7 +26,7 @@ def combinations(scenario: Scenario) -> list[Combination]:
     for typed in product(*scenario.sweep.values()):
         values = dict(zip(keys, typed, strict=True))
         point, paths = vary(scenario, values)
-        data = point.to_dict()
+        data = point.to_dict() | {"eb_n0_db": point.eb_n0_db}
         for key, path in paths.items():
             held = _held_at(data, path)
             effective |= {key} if held else set()

@@ -1,5 +1,6 @@
 """Words a validation failure as one short message."""
 
+from collections.abc import Sized
 from typing import Any
 
 from pydantic import ValidationError
@@ -12,8 +13,9 @@ _WORDING = {
     "greater_than_equal": "must be at least {ge:.10g}, not {input}",
     "less_than": "must be less than {lt:g}, not {input}",
     "less_than_equal": "the limit is {le:.10g}, not {input}",
-    "too_long": "the limit is {max_length} entries, not {actual_length}",
-    "string_too_long": "the limit is {max_length} characters",
+    "too_long": "the limit is {max_length} entries, not {length}",
+    "too_short": "needs at least {min_length} entries, not {length}",
+    "string_too_long": "the limit is {max_length} characters, not {length}",
     "string_too_short": "a name cannot be empty",
 }
 
@@ -27,7 +29,10 @@ def first_refusal(error: ValidationError) -> BadValueError:
         return BadValueError(str(cause), *path, *getattr(cause, "path", ()))
     if detail["type"] not in _WORDING:
         return BadValueError(detail["msg"], *path)
-    wording = _WORDING[detail["type"]].format(**context, input=quoted(detail["input"]))
+    given = detail["input"]
+    # pydantic stops counting at the limit.
+    length = len(given) if isinstance(given, Sized) else None
+    wording = _WORDING[detail["type"]].format(**context, input=quoted(given), length=length)
     return BadValueError(wording, *path)
 
 

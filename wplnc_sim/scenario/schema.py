@@ -10,16 +10,18 @@ from pydantic import BaseModel
 from wplnc_sim.plugins import load_installed_plugins
 from wplnc_sim.registry import KINDS
 from wplnc_sim.scenario import model
+from wplnc_sim.scenario.typed_schema import as_typed
 
 _TYPE_NAMES = {"integer": "whole number", "string": "text", "boolean": "true or false"}
+_FORMAT_NAMES = {"path": "file", "complex": "complex number"}
 _BOUNDS = {"minimum": ">=", "exclusiveMinimum": ">", "maximum": "<=", "exclusiveMaximum": "<"}
 
 
 def json_schema() -> dict[str, Any]:
-    """For editors. It has every registered type, each key in its documented spelling."""
+    """For editors. It has every registered type, and takes every spelling that the loader does."""
     load_installed_plugins()
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return dialect | model.Scenario.model_json_schema()
+    return dialect | as_typed(model.Scenario.model_json_schema())
 
 
 class Key(NamedTuple):
@@ -98,5 +100,5 @@ def _values(field: dict[str, Any]) -> str:
         is_typed = isinstance(entry, dict) and "x-kind" in entry
         return f"name: {entry['x-kind']}" if is_typed and entry else "mapping"
     bounds = [f"{sign} {field[key]:.10g}" for key, sign in _BOUNDS.items() if key in field]
-    name = "file" if field.get("format") == "path" else field.get("type", "any")
+    name = _FORMAT_NAMES.get(field.get("format", ""), field.get("type", "any"))
     return " ".join([_TYPE_NAMES.get(name, name), ", ".join(bounds)]).strip()
