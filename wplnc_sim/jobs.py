@@ -1,23 +1,17 @@
 """What the commands do, as functions. matplotlib is imported only when there is drawing to do."""
 
 from collections.abc import Mapping
-from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from wplnc_sim.errors import InputError, RunError
+from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.expectations import check_paths
+from wplnc_sim.experiment.provenance import input_files
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.simulate import Progress, simulate
-from wplnc_sim.experiment.storage import (
-    SWEEP_FILE,
-    claim_folder,
-    load_result,
-    make_folder,
-    save_result,
-)
-from wplnc_sim.experiment.tracing import trace_file
+from wplnc_sim.experiment.tracing import TraceFile
 from wplnc_sim.scenario.loader import ScenarioLike, load
 from wplnc_sim.sweeps.folder import load_sweep, locked_folder
 from wplnc_sim.sweeps.pools import DaskPool, InlinePool, LocalPool, Pool, usable_cores
@@ -30,9 +24,11 @@ Place = str | PathLike[str]
 class Interrupted(KeyboardInterrupt):
     """Ctrl-C during a run or a sweep. `result` holds what was counted, marked `partial`."""
 
-    def __init__(self, result: Result | SweepResult) -> None:
+    def __init__(self, result: Result | SweepResult, spared_earlier: bool = False) -> None:
         super().__init__()
         self.result: Any = result
+        self.spared_earlier = spared_earlier
+        """Whether a run went unsaved, because its folder holds a whole one."""
 
 
 def run(
@@ -53,17 +49,26 @@ def run(
     """
     loaded = load(scenario, set, seed)
     check_paths(loaded)
+    inputs = input_files(loaded)
     if out is not None:
-        claim_folder(Path(out), overwrite)
+        storage.claim_folder(Path(out), overwrite, inputs)
     elif animate:
         raise InputError("an animation needs a folder to go into: add --out DIR")
-    tracing = trace_file(Path(trace), loaded.symbol_rate, overwrite) if trace else nullcontext()
-    with tracing as sink:
+    tracer = TraceFile(Path(trace), loaded.symbol_rate, overwrite, inputs) if trace else None
+    is_whole = False
+    try:
+        sink = tracer.write if tracer else None
         result = simulate(loaded, out is not None, animate, sink, progress)
+        is_whole = not result["partial"]
+    finally:
+        if tracer:
+            tracer.close(is_whole)
     if out is not None:
-        save_result(result, Path(out), overwrite)
-        draw(out)
-    if result["partial"]:
+        if not is_whole and storage.holds_whole_result(Path(out)):
+            raise Interrupted(result, spared_earlier=True)
+        storage.save_result(result, Path(out), overwrite, inputs)
+        _draw_new(result, Path(out))
+    if not is_whole:
         raise Interrupted(result)
     return result
 
@@ -94,8 +99,8 @@ def sweep(
         return DaskPool(scheduler) if scheduler else LocalPool(workers or usable_cores())
 
     job = Sweep(load(scenario, set, seed), watcher or Watcher())
-    with locked_folder(Path(out)) as folder:
-        job.resume(folder, Path(out), overwrite)
+    with locked_folder(Path(out), job.inputs) as folder:
+        job.resume(folder, overwrite)
         try:
             result = job.run(folder, open_pool)
         except OSError as error:
@@ -104,29 +109,41 @@ def sweep(
         if result.data["partial"]:
             raise Interrupted(result)
         if report:
-            draw(out)
+            _draw_new(result, Path(out))
     return result
 
 
-def draw(*folders: Place, out: Place | None = None) -> list[Path]:
+def _draw_new(result: Result | SweepResult, folder: Path) -> None:
+    from wplnc_sim.report import drawing
+
+    drawing.draw_report(result, drawing.report_folder(folder))
+
+
+def draw(*folders: Place, out: Place | None = None, overwrite: bool = False) -> list[Path]:
     """Redraws each folder's figures and report from its stored results, and returns the pages.
 
     Several runs, or several sweeps, are also overlaid: in `out`, or else in the first folder.
+    It takes `overwrite` to replace a page in `out`, or one that was edited.
     """
-    from wplnc_sim.report import comparison, run_report, sweep_report
+    from wplnc_sim.report import drawing
 
     paths = [path.parent if path.is_file() else path for path in map(Path, folders)]
-    are_sweeps = [(path / SWEEP_FILE).exists() for path in paths]
-    stored: dict[str, Any] = {
-        str(path): load_sweep(path) if is_sweep else load_result(path)
-        for path, is_sweep in zip(paths, are_sweeps, strict=True)
-    }
-    if any(are_sweeps) != all(are_sweeps):
+    stored = {path.resolve(): _load_stored(path) for path in paths}
+    if len({type(each) for each in stored.values()}) != 1:
         raise InputError("runs and sweeps cannot be overlaid; name folders of one kind")
-    write = sweep_report.write if are_sweeps[0] else run_report.write
     into = Path(out) if out is not None else paths[0]
-    make_folder(into)
     if len(stored) == 1:
-        return [write(stored[str(paths[0])], into)]
-    overlay = sweep_report.write_comparison if are_sweeps[0] else comparison.write
-    return [*(write(each, Path(path)) for path, each in stored.items()), overlay(stored, into)]
+        reports = {paths[0].resolve(): drawing.report_folder(into)}
+        comparisons = []
+    else:
+        reports = {path.resolve(): drawing.report_folder(path) for path in paths}
+        comparisons = [drawing.comparison_folder(into)]
+    if not overwrite:
+        for folder in (*reports.values(), *comparisons):
+            folder.refuse_if_taken(except_by_own=folder.path.resolve() in stored)
+    pages = [drawing.draw_report(stored[path], folder) for path, folder in reports.items()]
+    return pages + [drawing.draw_comparison(stored, folder) for folder in comparisons]
+
+
+def _load_stored(folder: Path) -> Result | SweepResult:
+    return load_sweep(folder) if storage.holds_sweep(folder) else storage.load_result(folder)

@@ -109,6 +109,7 @@ def run(
     loaded = _load(scenario, settings, seed, plugins)
     if loaded.sweep or loaded.until:
         terminal.say("Running the scenario's own values once; sweep and until are for wplnc sweep.")
+    spared_earlier = False
     # What users' code prints must not end up inside the results.
     with terminal.progress_bar() as progress, redirect_stdout(sys.stderr):
         try:
@@ -122,11 +123,14 @@ def run(
             )
         except jobs.Interrupted as interrupted:
             result = interrupted.result
+            spared_earlier = interrupted.spared_earlier
     if as_json:
         print(result.to_json())
     else:
         terminal.print_summary(result)
-    if out is not None:
+    if spared_earlier:
+        terminal.say(f"Not saved: {out} keeps the whole run that it held.")
+    elif out is not None:
         terminal.say(f"Saved in {out}; open {out / 'report.html'}")
     if result["partial"]:
         terminal.say("Interrupted: the results are partial.")
@@ -201,9 +205,12 @@ def report(
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Draw here instead of in the first DIR.")
     ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a page in --out, or an edited one.")
+    ] = False,
 ) -> None:
     """Redraw stored results without simulating, and overlay several."""
-    for page in jobs.draw(*folders, out=out):
+    for page in jobs.draw(*folders, out=out, overwrite=overwrite):
         print(page)
 
 

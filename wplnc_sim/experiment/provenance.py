@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 from wplnc_sim.params import Params
@@ -27,3 +28,17 @@ def users_types(scenario: Scenario) -> list[type[Spec]]:
 def plugin_files(scenario: Scenario) -> list[str]:
     modules = (inspect.getmodule(spec.factory) for spec in users_types(scenario))
     return sorted({str(file) for module in modules if (file := getattr(module, "__file__", None))})
+
+
+def named_files(scenario: Scenario) -> list[Path]:
+    """What its parameters name, such as weights, a matrix or a file to send."""
+    return [value for value in values_in(scenario) if isinstance(value, Path)]
+
+
+def input_files(scenario: Scenario) -> set[Path]:
+    """The files that a run of it must leave as they are."""
+    files = {*named_files(scenario), *map(Path, plugin_files(scenario))}
+    source = scenario._source
+    if source is not None and source.document is not None:
+        files.add(source.folder / Path(source.label).name)
+    return files

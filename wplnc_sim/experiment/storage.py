@@ -2,10 +2,8 @@
 
 import json
 import os
-import re
-import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,75 +12,79 @@ import yaml
 
 from wplnc_sim.detectors.weights import write_weights
 from wplnc_sim.errors import InputError
+from wplnc_sim.experiment.output_folder import INPUTS, REPORT, RESULTS, OutputFolder
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
 
 RESULT_FILE = "result.json"
 SWEEP_FILE = "sweep.json"
+CHUNKS_FILE = "chunks.jsonl"
 SCENARIO_FILE = "scenario.yaml"
+REPORT_FILE = "report.html"
 _RECORDING_FILE = "recording.npz"
-_OUR_FILES = re.compile(
-    r"result\.json|scenario\.yaml|timeseries\.csv|recording\.npz|report\.html|weights(_\d+)?\.npz"
-    r"|received_\d+\.bin|(series|regions|loss|timeline|topology)(_\d+)?\.(png|pdf|gif)"
-)
+RUN_FILES = (RESULT_FILE, REPORT_FILE, _RECORDING_FILE)
+"""Those of a run's files that are looked for by name."""
 
 
-def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"{folder}: cannot hold results: {error.strerror}") from None
+class UnreadableError(InputError):
+    """A stored file is missing, damaged or of another kind."""
 
 
-def already_holds(folder: Path, name: str) -> InputError:
-    advice = "choose another folder, or replace it with --overwrite"
-    return InputError(f"{folder} already holds {name}; {advice}")
-
-
-def claim_folder(folder: Path, overwrite: bool) -> list[Path]:
-    """Makes sure that results can go into `folder`. Returns the files that they would replace."""
-    make_folder(folder)
-    if (folder / SWEEP_FILE).exists():
+def claim_folder(folder: Path, overwrite: bool, inputs: Collection[Path] = ()) -> OutputFolder:
+    """Makes sure that a run's results can go into `folder`."""
+    output = OutputFolder(folder, RESULTS, RUN_FILES, outdates=(REPORT, INPUTS), inputs=inputs)
+    if holds_sweep(folder):
         raise InputError(f"{folder} holds a sweep; choose another folder")
-    taken = sorted(path for path in folder.iterdir() if _OUR_FILES.fullmatch(path.name))
-    if taken and not overwrite:
-        raise already_holds(folder, RESULT_FILE if folder / RESULT_FILE in taken else taken[0].name)
-    return taken
+    if not overwrite:
+        output.refuse_if_taken()
+    return output
 
 
-def write_atomically(path: Path, text: str) -> None:
-    """Readers, and a crash, see the old content or the new."""
-    draft = path.with_name(f".{path.name}.part")
-    with draft.open("w", encoding="utf-8", newline="") as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
+def holds_sweep(folder: Path) -> bool:
+    return (folder / SWEEP_FILE).exists() or (folder / CHUNKS_FILE).exists()
+
+
+def holds_whole_result(folder: Path) -> bool:
+    try:
+        return not read_stored(folder / RESULT_FILE, FORMAT, FORMAT_VERSION).get("partial")
+    except UnreadableError:
+        return False
+    except InputError:
+        # A newer version's result, which this one cannot judge.
+        return True
+
+
+def write_text(path: Path, text: str) -> None:
+    path.write_text(text, encoding="utf-8", newline="")
 
 
 def as_yaml(scenario: dict[str, Any]) -> str:
     return yaml.safe_dump(scenario, sort_keys=False, allow_unicode=True, default_flow_style=None)
 
 
-def save_result(result: Result, folder: Path, overwrite: bool = False) -> None:
-    replaced = claim_folder(folder, overwrite)
-    files = {
-        path: f"weights{f'_{k + 1}' if k else ''}.npz" for k, path in enumerate(result.weights)
-    }
-    result.data["weights_files"] = files
-    write_atomically(folder / RESULT_FILE, result.to_json() + "\n")
-    for path in replaced:
-        if path.name != RESULT_FILE:
-            path.unlink()
-    (folder / SCENARIO_FILE).write_text(as_yaml(result["scenario"]), encoding="utf-8")
-    for index, content in result.files.items():
-        (folder / f"received_{index}.bin").write_bytes(content)
-    for key, name in files.items():
-        write_weights(folder / name, result.weights[key])
-    if result.recording is not None:
-        result.recording.write_csv(folder / "timeseries.csv")
-        result.recording.save(folder / _RECORDING_FILE)
+def draft_scenario(stored: dict[str, Any], drafts: Path, output: OutputFolder) -> None:
+    """Saves the scenario of a run's or a sweep's data, and notes there which file holds it."""
+    write_text(drafts / SCENARIO_FILE, as_yaml(stored["scenario"]))
+    stored["scenario_file"] = output.name_for(drafts / SCENARIO_FILE)
+
+
+def save_result(
+    result: Result, folder: Path, overwrite: bool = False, inputs: Collection[Path] = ()
+) -> None:
+    output = claim_folder(folder, overwrite, inputs)
+    with output.writing() as drafts:
+        draft_scenario(result.data, drafts, output)
+        result.data["weights_files"] = {}
+        for number, (detector, weights) in enumerate(result.weights.items(), start=1):
+            draft = drafts / (f"weights_{number}.npz" if number > 1 else "weights.npz")
+            write_weights(draft, weights)
+            result.data["weights_files"][detector] = output.name_for(draft)
+        for index, content in result.files.items():
+            (drafts / f"received_{index}.bin").write_bytes(content)
+        if result.recording is not None:
+            result.recording.write_csv(drafts / "timeseries.csv")
+            result.recording.save(drafts / _RECORDING_FILE)
+        write_text(drafts / RESULT_FILE, result.to_json() + "\n")
 
 
 @contextmanager
@@ -90,16 +92,16 @@ def _reading(file: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(f"{file}: {error.strerror}") from None
-    except (ValueError, KeyError, EOFError, zipfile.BadZipFile) as error:
-        raise InputError(f"{file}: damaged ({error})") from None
+        raise UnreadableError(f"{file}: {error.strerror}") from None
+    except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
+        raise UnreadableError(f"{file}: damaged ({error})") from None
 
 
 def read_stored(file: Path, format_name: str, newest_version: int) -> dict[str, Any]:
     with _reading(file):
         data = json.loads(file.read_bytes())
         if not isinstance(data, dict) or data.get("format") != format_name:
-            raise InputError(f"{file}: not a {format_name} file")
+            raise UnreadableError(f"{file}: not a {format_name} file")
         if data["version"] > newest_version:
             raise InputError(f"{file}: written by a newer wplnc-sim; upgrade to read it")
     return data

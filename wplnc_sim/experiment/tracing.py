@@ -1,33 +1,82 @@
 """Streams a run's events to a file as JSON Lines."""
 
 import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+import logging
+import os
+from collections.abc import Collection
 from pathlib import Path
 
 from wplnc_sim.engine.trace import Event
 from wplnc_sim.errors import InputError
+from wplnc_sim.experiment.file_record import RECORD_FILE
+from wplnc_sim.experiment.output_folder import is_among, other_names
+from wplnc_sim.experiment.storage import CHUNKS_FILE, RUN_FILES, SWEEP_FILE
+
+_NAMES_OF_RESULTS = {*RUN_FILES, SWEEP_FILE, CHUNKS_FILE, RECORD_FILE}
+_SUFFIXES_OF_INPUTS = {".yaml", ".yml", ".py", ".npz"}
+_LONGEST_FIRST_LINE = 2**20
+
+_log = logging.getLogger(__name__)
 
 
-@contextmanager
-def trace_file(
-    path: Path, symbol_rate: float, overwrite: bool
-) -> Iterator[Callable[[Event], None]]:
-    if path.suffix.lower() in (".yaml", ".yml", ".py", ".npz"):
-        raise InputError(f"{path}: the trace is written there; give it a name such as trace.jsonl")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        file = path.open("w" if overwrite else "x", encoding="utf-8")
-    except FileExistsError:
-        raise InputError(f"{path} exists; choose another name, or use --overwrite") from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
+class TraceFile:
+    """An earlier trace is replaced only by that of a whole run. Until then both exist."""
 
-    def write(event: Event) -> None:
-        line = event | {f"{edge}_s": event[edge] / symbol_rate for edge in ("start", "end")}
+    def __init__(
+        self, path: Path, symbol_rate: float, overwrite: bool, inputs: Collection[Path]
+    ) -> None:
+        _check_name(path, overwrite, inputs)
+        self._symbol_rate = symbol_rate
+        self._earlier = path.resolve() if path.is_file() else None
+        if self._earlier:
+            others = map(self._earlier.with_name, other_names(self._earlier.name, "new"))
+            path = next(other for other in others if not os.path.lexists(other))
+        self._path = path
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            self._file = path.open("w", encoding="utf-8")
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}") from None
+
+    def write(self, event: Event) -> None:
+        line = event | {f"{edge}_s": event[edge] / self._symbol_rate for edge in ("start", "end")}
         for key in {"frames", "acknowledges"} & line.keys():
             line[key] = [frame._asdict() for frame in line[key]]
-        file.write(json.dumps(line, ensure_ascii=False, default=float) + "\n")
+        self._file.write(json.dumps(line, ensure_ascii=False, default=float) + "\n")
 
-    with file:
-        yield write
+    def close(self, is_whole: bool) -> None:
+        self._file.close()
+        if self._earlier is None:
+            return
+        if not is_whole:
+            _log.warning(f"{self._earlier} is kept; the unfinished trace is {self._path.name}.")
+            return
+        try:
+            self._path.replace(self._earlier)
+        except PermissionError:
+            name = self._path.name
+            _log.warning(f"{self._earlier} is open in another program; the new one is {name}.")
+
+
+def _check_name(path: Path, overwrite: bool, inputs: Collection[Path]) -> None:
+    if is_among(path, inputs):
+        raise InputError(f"{path} is an input of this run; give the trace another name")
+    if path.suffix.lower() in _SUFFIXES_OF_INPUTS or path.name.lower() in _NAMES_OF_RESULTS:
+        raise InputError(f"{path}: the trace is written there; give it a name such as trace.jsonl")
+    if path.is_file() and not _is_trace(path):
+        raise InputError(f"{path} exists and is not a trace; choose another name")
+    if os.path.lexists(path) and not overwrite:
+        raise InputError(f"{path} exists; choose another name, or use --overwrite")
+
+
+def _is_trace(path: Path) -> bool:
+    """A trace may lie anywhere, so its content tells, and no folder's record."""
+    with path.open("rb") as file:
+        line = file.readline(_LONGEST_FIRST_LINE)
+    if not line:
+        return True
+    try:
+        event = json.loads(line)
+    except ValueError:
+        return False
+    return isinstance(event, dict) and {"event", "node", "start_s"} <= event.keys()

@@ -19,20 +19,23 @@ from wplnc_sim.report.style import (
     plain,
 )
 
+COMPARISON_FILE = "comparison.html"
+
 
 def write(runs: Mapping[str, Result], folder: Path) -> Path:
     page = Page("Runs compared", folder)
     rows = []
     for label, result in runs.items():
         page.paragraph(f"{label}: {result['scenario.name']}. {summary.headline(result)}")
-        total, mark = result["total"], " (partial)" * result["partial"]
+        total = result["total"]
+        mark = " (partial)" if result["partial"] else ""
         rates = [*summary.rate(total, "ber"), *summary.rate(total, "fer")]
         rows.append([label + mark, *rates, summary.number(total["goodput"])])
     headings = ["run", "BER", "95% interval", "FER", "95% interval", "goodput"]
     page.table(summary.Table("End to end, all flows", headings, rows))
     with house_style():
         page.figure("comparison", "Error rates", _figure(runs))
-    return page.save("comparison.html")
+    return page.save(COMPARISON_FILE)
 
 
 def _figure(runs: Mapping[str, Result]) -> Figure:

@@ -6,7 +6,7 @@ from pathlib import Path
 from wplnc_sim.experiment.recorder import STILLS
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import Result
-from wplnc_sim.experiment.storage import SCENARIO_FILE, as_yaml
+from wplnc_sim.experiment.storage import REPORT_FILE, SCENARIO_FILE, as_yaml
 from wplnc_sim.report import summary
 from wplnc_sim.report.network import timeline_figure, topology_figure
 from wplnc_sim.report.page import Page
@@ -34,16 +34,20 @@ def write(result: Result, folder: Path) -> Path:
             page.paragraph(note)
         if result.recording is not None:
             _add_recording(page, result, result.recording, folder)
-    add_rerun(page, f"run {SCENARIO_FILE}", result)
-    return page.save("report.html")
+    add_rerun(page, "run {scenario}", result)
+    return page.save(REPORT_FILE)
 
 
 def add_rerun(page: Page, arguments: str, stored: summary.Results) -> None:
+    """In `arguments`, `{scenario}` stands for the saved scenario's file."""
+    scenario_file = stored.get("scenario_file", SCENARIO_FILE)
     page.heading("To run it again")
     page.paragraph(f"With wplnc-sim {stored['simulator']}, in the folder that holds the results:")
     plugins = "".join(f" --plugin {shlex.quote(file)}" for file in stored["plugins"])
-    page.code(f"wplnc {arguments}{plugins}")
-    page.code(as_yaml(stored["scenario"]), folded_under=SCENARIO_FILE)
+    page.code(f"wplnc {arguments.format(scenario=scenario_file)}{plugins}")
+    if plugins:
+        page.paragraph("Plug-ins are shown by name only: add the folders that they are in.")
+    page.code(as_yaml(stored["scenario"]), folded_under=scenario_file)
 
 
 def _add_recording(page: Page, result: Result, recording: Recording, folder: Path) -> None:

@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from wplnc_sim.errors import InputError
-from wplnc_sim.experiment.storage import SCENARIO_FILE
+from wplnc_sim.experiment.storage import REPORT_FILE
 from wplnc_sim.report import summary
+from wplnc_sim.report.comparison import COMPARISON_FILE
 from wplnc_sim.report.curves import MOST_CURVES, curves_figure, curves_of, heat_map
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.run_report import add_rerun
@@ -27,8 +28,8 @@ def write(result: SweepResult, folder: Path) -> Path:
             page.figure("heatmap", "Bit error rate over both keys", heat_map(sweep))
     page.heading("Points")
     page.table(summary.sweep_table(sweep))
-    add_rerun(page, f"sweep {SCENARIO_FILE} --out .", sweep)
-    return page.save("report.html")
+    add_rerun(page, "sweep {scenario} --out .", sweep)
+    return page.save(REPORT_FILE)
 
 
 def write_comparison(results: Mapping[str, SweepResult], folder: Path) -> Path:
@@ -41,4 +42,4 @@ def write_comparison(results: Mapping[str, SweepResult], folder: Path) -> Path:
         page.figure("comparison", "Error rates", curves_figure(curves, keys.pop()))
     for name, result in results.items():
         page.table(summary.sweep_table(result.data)._replace(title=name))
-    return page.save("comparison.html")
+    return page.save(COMPARISON_FILE)

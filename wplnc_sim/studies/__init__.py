@@ -4,6 +4,8 @@ from os import PathLike
 from pathlib import Path
 
 from wplnc_sim.errors import BadValueError, InputError
+from wplnc_sim.experiment.output_folder import STUDY, OutputFolder
+from wplnc_sim.experiment.storage import REPORT_FILE
 from wplnc_sim.report.summary import Table
 from wplnc_sim.scalars import read_choice
 
@@ -45,7 +47,11 @@ def study(
     except BadValueError as error:
         raise InputError(str(error)) from None
     perform = getattr(import_module(f"wplnc_sim.studies.{STUDIES[name]}"), name)
-    bench = Workbench(perform.__doc__, Path(out), quick, workers, overwrite)
-    with house_style():
+    folder = OutputFolder(Path(out), STUDY, [REPORT_FILE, "table.csv"])
+    if not overwrite:
+        folder.refuse_if_taken()
+    with folder.writing() as drafts, house_style():
+        bench = Workbench(perform.__doc__, folder.path, drafts, quick, workers, overwrite)
         perform(bench)
-    return bench.finish(f"wplnc study {name}{' --quick' * quick} --out DIR")
+        options = "--quick --out DIR" if quick else "--out DIR"
+        return bench.finish(f"wplnc study {name} {options}")

@@ -139,9 +139,9 @@ def _simulated(bench: Workbench, cases: list[_Case]) -> Table:
         if case is not pair:
             points = autoencoder.with_gray_like_labels(points, case.snr_db)
         write_points(
-            bench.folder / name, list(points), f"Learned for: {case.title}, {case.snr_db} dB"
+            bench.drafts / name, list(points), f"Learned for: {case.title}, {case.snr_db} dB"
         )
-        return {"file": bench.folder / name}
+        return {"file": bench.drafts / name}
 
     link, compressed, pair = cases
     amplified = {"nodes.Tx.transmitter": {"type": "amplifier", "backoff_db": _BACKOFF_DB}}

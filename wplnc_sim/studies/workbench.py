@@ -24,16 +24,23 @@ Panels = dict[str, dict[str, Line]]
 
 
 class Workbench:
+    """`drafts` takes the study's own files, which reach `folder` when it has finished."""
+
     def __init__(
-        self, title: str, folder: Path, quick: bool, workers: int | None, overwrite: bool
+        self,
+        title: str,
+        folder: Path,
+        drafts: Path,
+        quick: bool,
+        workers: int | None,
+        overwrite: bool,
     ) -> None:
-        storage.make_folder(folder)
-        for name in ("report.html", "table.csv"):
-            if (folder / name).exists() and not overwrite:
-                raise storage.already_holds(folder, name)
-        self.folder, self.quick, self._overwrite = folder, quick, overwrite
+        self.drafts = drafts
+        self.quick = quick
+        self._folder = folder
+        self._overwrite = overwrite
         self._workers = 0 if quick and workers is None else workers
-        self._page = Page(title.rstrip("."), folder)
+        self._page = Page(title.rstrip("."), drafts)
         if quick:
             self._page.alert("Quick mode: too few samples to conclude anything.")
         self._tables: list[Table] = []
@@ -54,7 +61,7 @@ class Workbench:
                 settings |= {f"nodes.R.{path}.epochs": 3} if "epochs" in spec else {}
             scenario = load(scenario, settings)
         options: dict[str, Any] = {"workers": self._workers, "overwrite": self._overwrite}
-        result = jobs.sweep(scenario, self.folder / name, report=False, **options)
+        result = jobs.sweep(scenario, self._folder / name, report=False, **options)
         return list(result.data["points"])
 
     def figure(self, stem: str, heading: str, figure: Figure) -> None:
@@ -81,13 +88,13 @@ class Workbench:
 
     def finish(self, command: str) -> list[Table]:
         for index, table in enumerate(self._tables):
-            path = self.folder / f"table{f'_{index + 1}' if index else ''}.csv"
+            path = self.drafts / f"table{f'_{index + 1}' if index else ''}.csv"
             with path.open("w", newline="", encoding="utf-8") as file:
                 rows = [table.headings, *table.rows]
                 csv.writer(file).writerows(map(spreadsheet_cell, row) for row in rows)
         self._page.heading("To run it again")
         self._page.code(command)
-        self._page.save("report.html")
+        self._page.save(storage.REPORT_FILE)
         return self._tables
 
 

@@ -2,21 +2,23 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from wplnc_sim.errors import InputError
 from wplnc_sim.experiment import storage
+from wplnc_sim.experiment.file_record import written_files
+from wplnc_sim.experiment.output_folder import INPUTS, REPORT, RESULTS, OutputFolder
 from wplnc_sim.sweeps.agenda import Chunk
 from wplnc_sim.sweeps.counts import Counts
 from wplnc_sim.sweeps.table import FORMAT, FORMAT_VERSION, SweepResult
 
-_CHUNKS_FILE = "chunks.jsonl"
 _TABLE_FILE = "results.csv"
-_FIGURES = ("curves.png", "curves.pdf", "heatmap.png", "heatmap.pdf", "report.html")
+_FIXED_NAMES = (storage.SWEEP_FILE, _TABLE_FILE, storage.REPORT_FILE, storage.CHUNKS_FILE)
 
 
 def load_sweep(folder: str | os.PathLike[str]) -> SweepResult:
@@ -25,61 +27,76 @@ def load_sweep(folder: str | os.PathLike[str]) -> SweepResult:
     return SweepResult(storage.read_stored(file, FORMAT, FORMAT_VERSION))
 
 
-class SweepFolder:
-    def __init__(self, path: Path) -> None:
-        self._path = path
+class EarlierSweep(NamedTuple):
+    fingerprints: set[str]
+    """Of its points that have runs."""
+    is_whole: bool
 
-    def earlier_fingerprints(self, overwrite: bool) -> set[str]:
-        """Of the points in the folder's results. Refuses a folder that holds other things."""
-        if (self._path / storage.RESULT_FILE).exists():
-            raise InputError(f"{self._path} holds the results of a run; choose another folder")
-        if (self._path / storage.SWEEP_FILE).exists():
-            points = load_sweep(self._path).data["points"]
-            return {point["fingerprint"] for point in points if point["runs"]}
-        for name in (_TABLE_FILE, storage.SCENARIO_FILE, *_FIGURES):
-            is_ours = overwrite or (self._path / _CHUNKS_FILE).exists()
-            if (self._path / name).exists() and not is_ours:
-                raise storage.already_holds(self._path, name)
-        return set()
+
+class SweepFolder:
+    def __init__(self, path: Path, inputs: Collection[Path]) -> None:
+        self.path = path
+        self._chunks_file = path / storage.CHUNKS_FILE
+        self._output = OutputFolder(
+            path, RESULTS, _FIXED_NAMES, outdates=(REPORT, INPUTS), inputs=inputs
+        )
+
+    def earlier_sweep(self, overwrite: bool) -> EarlierSweep:
+        """Refuses a folder that holds other things."""
+        if (self.path / storage.RESULT_FILE).exists():
+            raise InputError(f"{self.path} holds the results of a run; choose another folder")
+        try:
+            earlier = load_sweep(self.path).data
+            fingerprints = {point["fingerprint"] for point in earlier["points"] if point["runs"]}
+            return EarlierSweep(fingerprints, is_whole=not earlier["partial"])
+        except (storage.UnreadableError, KeyError, TypeError):
+            fingerprints = {fingerprint for (fingerprint, _), _ in self.chunks()}
+        was_begun = any(file.part == RESULTS for file in written_files(self.path).values())
+        if not (fingerprints or was_begun or overwrite):
+            self._output.refuse_if_taken()
+        return EarlierSweep(fingerprints, is_whole=False)
 
     def chunks(self) -> Iterator[tuple[Chunk, Counts]]:
-        with (self._path / _CHUNKS_FILE).open("a+b") as file:
-            file.seek(0)
+        if not self._chunks_file.exists():
+            return
+        with self._chunks_file.open("rb") as file:
             for line in file:
                 try:
-                    record = json.loads(line)
+                    chunk, counts = _read_record(line)
                 except ValueError:
-                    # Cut short by a crash or a full disk. That chunk is run again.
+                    # Spoilt by a crash, a full disk or an edit. That chunk is run again.
                     continue
-                yield (record["point"], record["index"]), Counts.from_json(record["counts"])
+                yield chunk, counts
 
     def store(self, chunk: Chunk, counts: Counts) -> None:
         record = json.dumps({"point": chunk[0], "index": chunk[1], "counts": counts})
-        with (self._path / _CHUNKS_FILE).open("ab") as file:
+        with self._chunks_file.open("ab") as file:
             # The line end comes first, so that a record never joins one that was cut short.
             file.write(f"\n{record}".encode())
             file.flush()
             os.fsync(file.fileno())
 
     def publish(self, result: SweepResult) -> None:
-        files = {
-            storage.SWEEP_FILE: result.to_json() + "\n",
-            _TABLE_FILE: result.to_csv(),
-            storage.SCENARIO_FILE: storage.as_yaml(result.data["scenario"]),
-        }
-        for name, text in files.items():
-            storage.write_atomically(self._path / name, text)
-        for name in _FIGURES:
-            (self._path / name).unlink(missing_ok=True)
+        with self._output.writing() as drafts:
+            storage.draft_scenario(result.data, drafts, self._output)
+            storage.write_text(drafts / storage.SWEEP_FILE, result.to_json() + "\n")
+            storage.write_text(drafts / _TABLE_FILE, result.to_csv())
+
+
+def _read_record(line: bytes) -> tuple[Chunk, Counts]:
+    match json.loads(line):
+        case {"point": str(fingerprint), "index": int(index), "counts": counts}:
+            return (fingerprint, index), Counts.from_json(counts)
+    raise ValueError("not the record of a chunk")
 
 
 @contextmanager
-def locked_folder(path: Path) -> Iterator[SweepFolder]:
+def locked_folder(path: Path, inputs: Collection[Path] = ()) -> Iterator[SweepFolder]:
     """The system lifts the lock when its process ends, however it ends."""
-    storage.make_folder(path)
+    folder = SweepFolder(path, inputs)
     try:
         lock = FileLock(path / ".lock").acquire(timeout=0)
     except Timeout:
         raise InputError(f"{path} is in use by another sweep") from None
     with lock:
-        yield SweepFolder(path)
+        yield folder

@@ -3,12 +3,11 @@
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
-from pathlib import Path
 from time import monotonic
 
 from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.interrupts import deferred_interrupt
-from wplnc_sim.experiment.provenance import plugin_files
+from wplnc_sim.experiment.provenance import input_files, plugin_files
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.points import combinations
 from wplnc_sim.sweeps.agenda import Agenda, Point
@@ -31,20 +30,27 @@ class Watcher:
 
 class Sweep:
     def __init__(self, scenario: Scenario, watcher: Watcher) -> None:
-        self._scenario, self._watcher = scenario, watcher
-        packer, found = Packer(), combinations(scenario)
+        self._scenario = scenario
+        self._watcher = watcher
+        packer = Packer()
+        found = combinations(scenario)
         self._points = [Point(each.values, *packer.pack(each.scenario)) for each in found]
         self._plugins = sorted({file for each in found for file in plugin_files(each.scenario)})
         self._agenda = Agenda(self._points, scenario.until)
+        self._spares_earlier = False
+        self.inputs = input_files(scenario).union(*(input_files(each.scenario) for each in found))
 
-    def resume(self, folder: SweepFolder, path: Path, overwrite: bool) -> None:
-        earlier = folder.earlier_fingerprints(overwrite)
-        dropped = earlier - {point.fingerprint for point in self._points}
-        if earlier and dropped == earlier and not overwrite:
+    def resume(self, folder: SweepFolder, overwrite: bool) -> None:
+        earlier = folder.earlier_sweep(overwrite)
+        dropped = earlier.fingerprints - {point.fingerprint for point in self._points}
+        if dropped and dropped == earlier.fingerprints and not overwrite:
             raise InputError(
-                f"{path} holds a sweep with no point in common: the scenario, a plug-in, a weights "
-                "file or the simulator differs. Choose another folder, or use --overwrite"
+                f"{folder.path} holds a sweep with no point in common: the scenario, a plug-in or "
+                "a value that it uses, a weights file or the simulator differs. "
+                "Choose another folder, or use --overwrite"
             )
+        # A finished sweep may grow in place, but only a finished one takes its place.
+        self._spares_earlier = earlier.is_whole and (overwrite or bool(dropped))
         for chunk, counts in folder.chunks():
             self._agenda.add(chunk, counts)
         kept = sum(point.counts.chunks for point in self._points)
@@ -57,13 +63,15 @@ class Sweep:
                 with closing(open_pool()) as pool, deferred_interrupt() as interrupts:
                     self._work(folder, pool, interrupts)
         except RunError:
-            folder.publish(self._result())
+            self._publish(folder)
             raise
-        folder.publish(result := self._result())
-        return result
+        return self._publish(folder)
 
-    def _result(self) -> SweepResult:
-        return SweepResult.of(self._scenario, self._points, self._plugins)
+    def _publish(self, folder: SweepFolder) -> SweepResult:
+        result = SweepResult.of(self._scenario, self._points, self._plugins)
+        if not (result.data["partial"] and self._spares_earlier):
+            folder.publish(result)
+        return result
 
     def _work(self, folder: SweepFolder, pool: Pool, interrupts: list[int]) -> None:
         running: dict[Future[Counts], tuple[Point, int]] = {}
@@ -71,7 +79,7 @@ class Sweep:
         while self._agenda.open and not interrupts:
             self._fill(pool, running)
             if (began := monotonic()) >= due:
-                folder.publish(self._result())
+                self._publish(folder)
                 # A table of thousands of points must not take the time of the workers' feeder.
                 due = began + max(_SECONDS_BETWEEN_TABLES, 50 * (monotonic() - began))
             done = wait(running, 0.2, FIRST_COMPLETED).done
