@@ -98,6 +98,42 @@ def test_a_floor_skips_nothing_along_other_keys(tmp_path):
     assert (strong["ber"], weak["stopped"]) == (0, "frame_errors")
 
 
+def test_lost_frames_neither_reach_the_floor_nor_end_a_curve(tmp_path):
+    # The relay drops what fails its CRC, and its own link is strong: no wrong bit arrives.
+    scenario = {
+        "frame": {"crc": "crc32", "payload_bits": 64},
+        "nodes": {"A": "source", "B": "sink", "R": "relay"},
+        "links": [{"between": ["A", "R"]}, {"between": ["B", "R"], "gain": 10}],
+        "flows": [{"from": "A", "to": "B"}],
+        "stop": {"frames": 200},
+        "sweep": {"snr_db": [4, 5, 12, 13]},
+        "until": {"max_frames": 400, "floor": 0.1},
+    }
+    table = rows(scenario, tmp_path)
+    assert [row["stopped"] for row in table] == ["max_frames", "max_frames", "floor", "skipped"]
+    assert table[0]["ber_high"] < 0.1 < table[0]["fer"]
+
+
+@pytest.mark.parametrize(
+    ("fixed", "key"),
+    [
+        ({}, "links.1.snr_db"),
+        ({"links.0.snr_db": 20}, "snr_db"),
+        ({"nodes.R.detector": "mixture"}, "training_snr_db"),
+    ],
+)
+def test_a_floor_skips_nothing_where_more_signal_need_not_help(tmp_path, fixed, key):
+    first, second = rows(CURVE | {"snr_db": 20}, tmp_path, fixed | {"sweep": {key: [20, 21]}})
+    assert first["fer"] == 0
+    assert second["stopped"] != "skipped"
+
+
+def test_a_floor_skips_along_the_snr_of_the_only_link(tmp_path):
+    settings = {"sweep": {"links.0.snr_db": [20, 21]}, "until": {"floor": 1e-3}, "stop.frames": 20}
+    table = rows("direct_link", tmp_path, settings)
+    assert [row["stopped"] for row in table] == ["floor", "skipped"]
+
+
 def test_without_until_a_point_is_the_plain_run(tmp_path):
     scenario = two_way(snr_db=5, frames=20, sweep={"nodes.R.detector.type": ["map", "mixture"]})
     for row in rows(scenario, tmp_path):
@@ -224,6 +260,13 @@ def test_theory_is_overlaid_only_where_it_holds(tmp_path):
     low, high = fixed["total"]["ber_ci"]
     assert 1.5 * low - 0.5 * high < theory_rates(fixed["theory"])["ber"] < 1.5 * high - 0.5 * low
     assert drifting["theory"] is None
+
+
+def test_theory_is_left_out_where_it_would_take_minutes():
+    square = [complex(i, q) for i in range(-7, 8, 2) for q in range(-7, 8, 2)]
+    case = {"modulation": square, "snr_db": 20}
+    assert theory_rates(case | {"kind": "link"})["ber"] > 0
+    assert theory_rates(case | {"kind": "two_way_relay"}) == {}
 
 
 def test_the_command_writes_a_table_and_a_report(tmp_path, capsys):

@@ -40,20 +40,21 @@ class Bench:
         (folder / "slow_constants.py").write_text("PAUSE = 0.01")
         (folder / "slow.yaml").write_text(yaml.safe_dump(SCENARIO))
 
-    def start(self, *arguments, cwd=None):
+    def start(self, *arguments, cwd=None, stderr=None):
         def reset_interrupt():
             signal.signal(signal.SIGINT, signal.SIG_DFL)
 
         command = [sys.executable, "-m", *map(str, arguments)]
-        process = subprocess.Popen(command, cwd=cwd or self.folder, preexec_fn=reset_interrupt)
+        process = subprocess.Popen(
+            command, cwd=cwd or self.folder, stderr=stderr, preexec_fn=reset_interrupt
+        )
         self._cleanup.callback(process.wait)
         self._cleanup.callback(process.kill)
         return process
 
-    def sweep(self, *more):
-        return self.start(
-            "wplnc_sim", "sweep", "slow.yaml", "--plugin", "slow.py", "--out", "out", *more
-        )
+    def sweep(self, *more, stderr=None):
+        arguments = ["sweep", "slow.yaml", "--plugin", "slow.py", "--out", "out", *more]
+        return self.start("wplnc_sim", *arguments, stderr=stderr)
 
     def stored(self):
         file = self.folder / "out/chunks.jsonl"
@@ -103,20 +104,50 @@ def test_a_sweep_survives_ctrl_c_kill_9_and_a_dead_worker(bench):
     bench.check_counts()
 
 
-def test_dask_runs_plugins_and_outlives_a_worker(bench, tmp_path_factory):
+def start_cluster(bench, folder, worker_count):
+    """Returns its address, its scheduler and its workers."""
     distributed = pytest.importorskip("distributed")
-    # Elsewhere, so that the plug-in can reach the workers only through the scheduler.
-    away = tmp_path_factory.mktemp("cluster")
     common = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
-    common += ["--scheduler-file", away / "scheduler.json"]
-    bench.start("dask", "scheduler", "--port", 0, *common, cwd=away)
+    common += ["--scheduler-file", folder / "scheduler.json"]
+    scheduler = bench.start("dask", "scheduler", "--port", 0, *common, cwd=folder)
     workers = [
-        bench.start("dask", "worker", "--nthreads", 1, "--no-nanny", *common, cwd=away)
-        for _ in "ab"
+        bench.start("dask", "worker", "--nthreads", 1, "--no-nanny", *common, cwd=folder)
+        for _ in range(worker_count)
     ]
-    with distributed.Client(scheduler_file=away / "scheduler.json", timeout=60) as client:
-        client.wait_for_workers(2, timeout=60)
-        sweep = bench.sweep("--scheduler", client.scheduler.address)
+    with distributed.Client(scheduler_file=folder / "scheduler.json", timeout=60) as client:
+        client.wait_for_workers(worker_count, timeout=60)
+        return client.scheduler.address, scheduler, workers
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, getattr(signal, "SIGKILL", None)])
+def test_a_lost_scheduler_gets_one_line_that_blames_no_point(bench, tmp_path_factory, number):
+    address, scheduler, _ = start_cluster(bench, tmp_path_factory.mktemp("cluster"), 1)
+    with (bench.folder / "errors.txt").open("w") as errors:
+        sweep = bench.sweep("--scheduler", address, "--set", "until.max_frames=1e6", stderr=errors)
+    wait_until(lambda: len(bench.stored()) >= 3)
+    scheduler.send_signal(number)
+    assert sweep.wait() == 1
+    (line,) = (bench.folder / "errors.txt").read_text().splitlines()
+    assert line.startswith(f"error: lost the Dask scheduler at {address}")
+    assert wplnc_sim.load_sweep(bench.folder / "out").rows[0]["runs"] >= 3
+
+
+def test_a_worker_keeps_its_parents_pipe_off_standard_input(tmp_path):
+    @wplnc_sim.detector("listening")
+    class Listening(wplnc_sim.Detector):
+        def detect(self, block):
+            # Windows would hang here, or in SciPy's import, if a thread were reading it.
+            assert os.path.samestat(os.fstat(0), os.stat(os.devnull))
+            return block.samples.real > 0
+
+    result = wplnc_sim.sweep(two_way("listening", frames=1), tmp_path, workers=1, report=False)
+    assert result.rows[0]["runs"] == 1
+
+
+def test_dask_runs_plugins_and_outlives_a_worker(bench, tmp_path_factory):
+    # Elsewhere, so that the plug-in can reach the workers only through the scheduler.
+    address, _, workers = start_cluster(bench, tmp_path_factory.mktemp("cluster"), 2)
+    sweep = bench.sweep("--scheduler", address)
     wait_until(lambda: len(bench.stored()) >= 5)
     workers[0].kill()
     assert len(bench.stored()) < RUNS

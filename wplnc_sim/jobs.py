@@ -13,8 +13,9 @@ from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.simulate import Progress, simulate
 from wplnc_sim.experiment.tracing import TraceFile
 from wplnc_sim.scenario.loader import ScenarioLike, load
+from wplnc_sim.sweeps.cluster import DaskPool
 from wplnc_sim.sweeps.folder import load_sweep, locked_folder
-from wplnc_sim.sweeps.pools import DaskPool, InlinePool, LocalPool, Pool, usable_cores
+from wplnc_sim.sweeps.pools import InlinePool, LocalPool, Pool, usable_cores
 from wplnc_sim.sweeps.runner import Sweep, Watcher
 from wplnc_sim.sweeps.table import SweepResult
 

@@ -55,7 +55,11 @@ def _figure(runs: Mapping[str, Result]) -> Figure:
         if interval:
             shown = interval if rate else interval[1:]
             overall.plot(shown, [index] * len(shown), "|-" if rate else "<", color=colour)
-        if rate or interval:
+        if not rate and not interval:
+            words = "no errors, and no interval" if rate == 0 else "nothing arrived"
+            place = overall.get_yaxis_transform()
+            overall.text(0.01, index, words, color=colour, va="center", transform=place)
+        else:
             overall.set_xscale("log")
     over_time.set(xlabel="Time (s)", ylabel="Bit error rate, end to end")
     log_scale(over_time)

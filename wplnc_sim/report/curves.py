@@ -4,6 +4,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cache
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,11 +14,19 @@ from matplotlib.lines import Line2D
 
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure, plain
 from wplnc_sim.report.summary import Results, swept_value
+from wplnc_sim.scalars import spelling
 from wplnc_sim.sweeps.known_rates import theory_rates
 
 MOST_CURVES = 14
 _UNITS = {"db": "dB", "deg": "degrees", "hz": "Hz", "bits": "bits"}
 _PANELS = {"ber": "Bit error rate", "fer": "Frame error rate", "ser": "Relay symbol error rate"}
+
+# A logarithmic axis has no place for these points, so each kind has a mark of its own.
+_BOUND = "no errors: 95% upper bound"
+_NO_BOUND = "no errors, and no interval (on the axis)"
+_NO_RATE = "nothing arrived (on the axis)"
+_MARKS = {_BOUND: "v", _NO_BOUND: "o", _NO_RATE: "x"}
+_THEORY = "theory, perfect channel knowledge"
 
 
 class Curve(NamedTuple):
@@ -27,8 +36,10 @@ class Curve(NamedTuple):
 
 
 def axis_label(key: str) -> str:
-    if key == "snr_db":
+    if spelling(key) == "snrdb":
         return "Es/N0 (dB)"
+    if spelling(key).endswith("ebn0db"):
+        return "Eb/N0 (dB)"
     name, _, ending = key.rpartition(".")[2].rpartition("_")
     unit = _UNITS.get(ending)
     return plain(f"{key.removesuffix(f'_{ending}') if name else key} ({unit})" if unit else key)
@@ -61,9 +72,9 @@ def _theory(case: str) -> dict[str, float]:
 
 
 def _measured(curve: Curve, rate: str) -> Iterator[tuple[str, list[Results]]]:
-    """Each line of one panel: what sets it apart, and its fields at each point."""
+    """Each line of one panel: what sets it apart, and its fields at each point that was run."""
     if rate != "ser":
-        yield "", [point["total"] for point in curve.points]
+        yield "", [point["total"] if point["runs"] else {} for point in curve.points]
         return
     paths = dict.fromkeys(path for point in curve.points for path in point["detectors"])
     for index, path in enumerate(paths):
@@ -71,27 +82,46 @@ def _measured(curve: Curve, rate: str) -> Iterator[tuple[str, list[Results]]]:
         yield name, [point["detectors"].get(path, {}) for point in curve.points]
 
 
+def _mark_style(meaning: str) -> dict[str, Any]:
+    return {"marker": _MARKS[meaning], "markerfacecolor": "none", "markersize": 7, "linestyle": ""}
+
+
 def plot_rates(
     axes: Any, places: list[Any], fields: list[Results], rate: str, **style: Any
-) -> bool:
-    """Returns whether it drew an upper bound."""
+) -> list[str]:
+    """Shows every point whose fields hold `rate`. Returns the meanings of the marks it needed."""
     values = np.array([each.get(rate) for each in fields], float)
     low, high = np.array([each.get(f"{rate}_ci") or (None, None) for each in fields], float).T
     shown = np.where(values > 0, values, np.nan)
     axes.errorbar(
         places, shown, np.abs([shown - low, high - shown]), markersize=4, capsize=2, **style
     )
-    bounds = np.where(values == 0, high, np.nan)
-    axes.plot(places, bounds, "v", color=style["color"], markerfacecolor="none", markersize=7)
-    return bool(np.isfinite(bounds).any())
+    was_run = np.array([rate in each for each in fields])
+    marked = {
+        _BOUND: (values == 0) & np.isfinite(high),
+        _NO_BOUND: (values == 0) & np.isnan(high),
+        _NO_RATE: was_run & np.isnan(values),
+    }
+    needed = [meaning for meaning, chosen in marked.items() if chosen.any()]
+    for meaning in needed:
+        chosen = marked[meaning]
+        across = list(compress(places, chosen))
+        mark = _mark_style(meaning) | {"color": style["color"]}
+        if meaning == _BOUND:
+            axes.plot(across, high[chosen], **mark)
+        else:
+            on_the_axis = axes.get_xaxis_transform()
+            axes.plot(across, [0] * len(across), transform=on_the_axis, clip_on=False, **mark)
+    return needed
 
 
 def curves_figure(curves: list[Curve], key: str | None) -> Figure:
-    curves = curves[:MOST_CURVES]
+    """More than `MOST_CURVES` cannot be told apart."""
     has_relay = any(point["detectors"] for curve in curves for point in curve.points)
-    rates = list(_PANELS)[: 2 + has_relay]
+    rates = ["ber", "fer", "ser"] if has_relay else ["ber", "fer"]
     figure = new_figure(3.1 * len(rates) + 0.6, 3.7 + 0.07 * len(curves))
-    keys: dict[str, Line2D] = {}
+    lines: dict[str, Line2D] = {}
+    marks: dict[str, Line2D] = {}
     for axes, rate in zip(figure.subplots(1, len(rates), sharex=True), rates, strict=True):
         for index, curve in enumerate(curves):
             for order, (name, fields) in enumerate(_measured(curve, rate)):
@@ -103,19 +133,18 @@ def curves_figure(curves: list[Curve], key: str | None) -> Figure:
                     else "",
                 }
                 label = ", ".join(filter(None, [curve.label, name])) or "simulated, 95% interval"
-                keys[plain(label)] = Line2D([], [], markersize=4, **style)
-                if plot_rates(axes, curve.places, fields, rate, **style):
-                    bound: dict[str, Any] = {"marker": "v", "markerfacecolor": "none", "ls": ""}
-                    keys["no errors: 95% upper bound"] = Line2D([], [], color="k", **bound)
+                lines[plain(label)] = Line2D([], [], markersize=4, **style)
+                for meaning in plot_rates(axes, curve.places, fields, rate, **style):
+                    marks[meaning] = Line2D([], [], color="k", **_mark_style(meaning))
         log_scale(axes)
         # The measured points set the range: theory may fall far below them.
-        axes.set_ylim(axes.get_ylim())
+        axes.set_ylim(axes.get_ylim() if axes.get_yscale() == "log" else (0, 1))
         if _overlay_theory(axes, curves, rate):
-            keys["theory, perfect channel knowledge"] = Line2D([], [], color="0.75", linewidth=3.5)
+            marks[_THEORY] = Line2D([], [], color="0.75", linewidth=3.5)
         axes.set(xlabel=axis_label(key or ""), ylabel=_PANELS[rate])
         axes.grid(True)
-    labels = sorted(keys, key=lambda label: label.startswith(("no errors", "theory,")))
-    figure.legend([keys[k] for k in labels], labels, loc="outside lower center", ncols=len(rates))
+    keys = lines | marks
+    figure.legend(keys.values(), list(keys), loc="outside lower center", ncols=len(rates))
     return figure
 
 

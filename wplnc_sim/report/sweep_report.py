@@ -7,7 +7,7 @@ from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.storage import REPORT_FILE
 from wplnc_sim.report import summary
 from wplnc_sim.report.comparison import COMPARISON_FILE
-from wplnc_sim.report.curves import MOST_CURVES, curves_figure, curves_of, heat_map
+from wplnc_sim.report.curves import MOST_CURVES, Curve, curves_figure, curves_of, heat_map
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.run_report import add_rerun
 from wplnc_sim.report.style import house_style
@@ -21,9 +21,7 @@ def write(result: SweepResult, folder: Path) -> Path:
         page.alert("PARTIAL: some points are unfinished. The same command carries on.")
     curves = curves_of(sweep)
     with house_style():
-        page.figure("curves", "Error rates", curves_figure(curves, sweep["curve_key"]))
-        if len(curves) > MOST_CURVES:
-            page.paragraph(f"The first {MOST_CURVES} of {len(curves)} curves are drawn.")
+        _add_curves(page, "curves", curves, sweep["curve_key"])
         if len(sweep["points"][0]["values"]) == 2:
             page.figure("heatmap", "Bit error rate over both keys", heat_map(sweep))
     page.heading("Points")
@@ -39,7 +37,17 @@ def write_comparison(results: Mapping[str, SweepResult], folder: Path) -> Path:
     page = Page("Sweeps compared", folder)
     curves = [each for name, result in results.items() for each in curves_of(result.data, name)]
     with house_style():
-        page.figure("comparison", "Error rates", curves_figure(curves, keys.pop()))
+        _add_curves(page, "comparison", curves, keys.pop())
     for name, result in results.items():
         page.table(summary.sweep_table(result.data)._replace(title=name))
     return page.save(COMPARISON_FILE)
+
+
+def _add_curves(page: Page, stem: str, curves: list[Curve], key: str | None) -> None:
+    """In as many figures as it takes."""
+    for number, start in enumerate(range(0, len(curves), MOST_CURVES), start=1):
+        some = curves[start : start + MOST_CURVES]
+        heading = "Error rates"
+        if len(curves) > MOST_CURVES:
+            heading += f", curves {start + 1} to {start + len(some)} of {len(curves)}"
+        page.figure(f"{stem}_{number}" if number > 1 else stem, heading, curves_figure(some, key))

@@ -15,6 +15,7 @@ from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario.model import Until
 from wplnc_sim.sweeps.chunks import Task
 from wplnc_sim.sweeps.counts import Counts
+from wplnc_sim.sweeps.skipping import has_only_less_noise, is_below
 
 Chunk = tuple[str, int]
 """A point's fingerprint, and the chunk's place in that point."""
@@ -28,18 +29,22 @@ class Point:
     counts: Counts = field(default_factory=Counts.none)
     stopped: str | None = None
     following: "Point | None" = None
-    """The next on its curve, which waits for this one if there is a floor."""
+    """The next on its curve, if it must be better. With a floor, it waits for this one."""
 
     @property
     def label(self) -> str:
         return ", ".join(f"{key}={value}" for key, value in self.values.items()) or "the scenario"
 
 
+def _is_snr(key: str) -> bool:
+    return spelling(key).endswith(("snrdb", "ebn0db"))
+
+
 def curve_key(points: Sequence[dict[str, Any]]) -> str | None:
     """The swept key along which curves run: an SNR, else the first with numbers, else the first."""
     keys = list(points[0])
     numeric = [key for key in keys if all(isinstance(p[key], int | float) for p in points)]
-    snrs = [key for key in numeric if spelling(key).endswith("snrdb")]
+    snrs = [key for key in numeric if _is_snr(key)]
     return next(iter(snrs + numeric + keys), None)
 
 
@@ -55,7 +60,7 @@ def stop_reason(counts: Counts, until: Until | None) -> str | None:
         low, high = interval
         if until.precision and bits.rate and (high - low) / 2 <= until.precision * bits.rate:
             return "precision"
-        if until.floor and high < until.floor:
+        if until.floor and is_below(until.floor, high, counts):
             return "floor"
     # A timed run may settle no frame at all, and must still count towards the cap.
     return "max_frames" if max(frames.trials, counts.chunks) >= until.max_frames else None
@@ -101,7 +106,8 @@ class Agenda:
             if not point.stopped:
                 return
             del self.open[point]
-            ends_curve, point = self._is_below_floor(point), point.following
+            ends_curve = self._is_below_floor(point)
+            point = point.following
             while ends_curve and point is not None:
                 point.stopped = "skipped"
                 yield point
@@ -110,7 +116,7 @@ class Agenda:
     def _is_below_floor(self, point: Point) -> bool:
         rate = point.counts.rates["total.ber"].rate
         floor = self._until.floor if self._until else None
-        return floor is not None and rate is not None and rate < floor
+        return floor is not None and is_below(floor, rate, point.counts)
 
     def wanted(self) -> Iterator[tuple[Point, int]]:
         """Chunks that are not finished, those most surely needed first."""
@@ -136,7 +142,7 @@ class Agenda:
 def _link_curves(points: list[Point]) -> None:
     key = curve_key([point.values for point in points])
     # Along other keys, such as a load, errors need not fall.
-    if key is None or not spelling(key).endswith("snrdb"):
+    if key is None or not _is_snr(key):
         return
     points = sorted(points, key=lambda point: point.values[key])
     curves = defaultdict(list)
@@ -144,4 +150,5 @@ def _link_curves(points: list[Point]) -> None:
         curves[repr(point.values | {key: None})].append(point)
     for curve in curves.values():
         for point, following in pairwise(curve):
-            point.following = following
+            if has_only_less_noise(following.task.scenario, than=point.task.scenario):
+                point.following = following

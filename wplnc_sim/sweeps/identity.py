@@ -5,16 +5,16 @@ import hashlib
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
-
-import cloudpickle
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from wplnc_sim.registry import Spec
+from wplnc_sim.sweeps.used_values import UsedValues
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
@@ -35,24 +35,67 @@ def simulator_fingerprint() -> str:
     return digest(_contents(sorted(_PACKAGE.rglob("*.py"))))
 
 
-def type_fingerprint(spec: type[Spec]) -> str:
-    """Of a user's type: the source of its module, and of the user's modules that it imports."""
-    if files := source_files(spec):
-        return digest(_contents(files))
-    # Typed into a notebook or a prompt.
-    return digest(cloudpickle.dumps(spec.factory))
+class TypeFingerprint(NamedTuple):
+    sources: str
+    values: str
+    """Of its compiled code, and of the values that this uses."""
+
+
+def type_fingerprint(spec: type[Spec]) -> TypeFingerprint:
+    sources = digest(_contents(source_files(spec)))
+    return TypeFingerprint(sources, digest(_used_values(spec).digest))
+
+
+def point_fingerprint(scenario: Any, types: Sequence[TypeFingerprint]) -> str:
+    """`scenario` is plain data, with the content of each file in place of its name."""
+    written = digest(scenario, [each.sources for each in types], simulator_fingerprint())
+    return f"{written}-{digest([each.values for each in types])}" if types else written
+
+
+def without_values(fingerprint: str) -> str:
+    """What a point's fingerprint has in common with those that differ only in types' values."""
+    return fingerprint.partition("-")[0]
 
 
 def source_files(spec: type[Spec]) -> list[Path]:
+    """Of the type's module, which a notebook's lacks, and of the user's modules that it needs."""
+    files = []
     module = inspect.getmodule(spec.factory)
-    own = Path(getattr(module, "__file__", None) or "")
-    if module is None or own.suffix != ".py" or not own.is_file():
-        return []
-    files = [own.resolve(), *_package_files(module.__package__ or "")]
+    if module is not None and (own := _source_file(module)):
+        files += [own, *_package_files(module.__package__ or "")]
+    used = _used_values(spec)
+    for name in sorted(used.imported_names):
+        files += _package_files(name, _is_users)
+    reached = (file for each in used.modules if (file := _source_file(each)))
+    files += sorted(filter(_is_users, reached))
     for file in files:
         for name in _imported_names(file):
             files += [each for each in _package_files(name, _is_users) if each not in files]
     return list(dict.fromkeys(files))
+
+
+def _used_values(spec: type[Spec]) -> UsedValues:
+    own_package = str(spec.factory.__module__).partition(".")[0]
+
+    @cache
+    def is_library(module: ModuleType) -> bool:
+        package = module.__name__.partition(".")[0]
+        if package in sys.stdlib_module_names:
+            return True
+        file = vars(module).get("__file__")
+        if file is None:
+            # A notebook, a module made by hand, or a part of a compiled library.
+            top = sys.modules.get(package, module)
+            return top is not module and is_library(top)
+        # An installed plug-in's values count too.
+        return package != own_package and not _is_users(Path(file).resolve())
+
+    return UsedValues(spec.factory, is_library)
+
+
+def _source_file(module: ModuleType) -> Path | None:
+    file = Path(vars(module).get("__file__") or "")
+    return file.resolve() if file.suffix == ".py" and file.is_file() else None
 
 
 def is_installed(file: Path) -> bool:
@@ -76,7 +119,11 @@ def _imported_names(file: Path) -> list[str]:
 
 def _package_files(name: str, is_wanted: Callable[[Path], bool] = bool) -> list[Path]:
     top = name.partition(".")[0]
-    found = None if top in sys.stdlib_module_names | {"", "__main__"} else find_spec(top)
+    found = None
+    if top not in sys.stdlib_module_names | {"", "__main__"}:
+        # Raised for a module that was made by hand, as those of --plugin are.
+        with suppress(ValueError):
+            found = find_spec(top)
     if found is None:
         return []
     places = [

@@ -5,6 +5,10 @@ import math
 from typing import Any
 
 from wplnc_sim import theory
+from wplnc_sim.phy.constellation import constellation
+
+# Larger constellations would take from a second to many minutes for each point of a curve.
+_MOST_POINTS = {"link": 64, "rayleigh_link": 4, "two_way_relay": 16}
 
 
 def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
@@ -55,10 +59,12 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def theory_rates(case: dict[str, Any]) -> dict[str, float]:
-    """`ber` end to end, and `ser` at the relay if there is one."""
+    """`ber` end to end, and `ser` at the relay if there is one. Neither if they take too long."""
     modulation, snr_db = case["modulation"], case["snr_db"]
     if not isinstance(modulation, str):
         modulation = [complex(point) for point in modulation]
+    if constellation(modulation).size > _MOST_POINTS[case["kind"]]:
+        return {}
     if case["kind"] == "rayleigh_link":
         per_bit = 10 ** (snr_db / 10) / (2 if modulation == "qpsk" else 1)
         return {"ber": (1 - math.sqrt(per_bit / (1 + per_bit))) / 2}

@@ -1,4 +1,4 @@
-"""Where chunks run: local processes, or a Dask cluster."""
+"""Where chunks run: this process, or local workers."""
 
 import os
 import pickle
@@ -7,10 +7,9 @@ import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from time import monotonic
 from typing import Any, Protocol
 
-from wplnc_sim.errors import InputError, RunError
+from wplnc_sim.errors import RunError
 from wplnc_sim.sweeps.chunks import Task, run_chunk
 from wplnc_sim.sweeps.counts import Counts
 
@@ -55,7 +54,8 @@ class LocalPool:
     """Each thread here keeps one worker process, and replaces it if it dies.
 
     Unlike multiprocessing's workers, these never import the user's script again, need no
-    `__main__` guard, and one's death does not break the others.
+    `__main__` guard, and one's death does not break the others. loky's pool would fail all
+    running chunks when one worker dies, and leave its workers behind after `kill -9`.
     """
 
     def __init__(self, workers: int) -> None:
@@ -114,8 +114,9 @@ def _start_worker() -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | variables | {"PYTHONPATH": path, "VECLIB_MAXIMUM_THREADS": "1"},
-        # Ctrl-C is for the parent alone.
+        # Ctrl-C is for the parent alone. POSIX takes the first of these, and Windows the second.
         start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
     )
 
 
@@ -125,38 +126,3 @@ def _end(worker: Any) -> None:
     for pipe in (worker.stdin, worker.stdout):
         with suppress(OSError):
             pipe.close()
-
-
-class DaskPool:
-    """Dask itself runs a dead worker's chunks again."""
-
-    def __init__(self, address: str) -> None:
-        try:
-            from distributed import Client
-        except ImportError:
-            raise InputError("--scheduler needs Dask: install the extra 'dask'") from None
-        try:
-            self._client = Client(address, timeout=15, set_as_default=False)
-        except (OSError, ValueError) as error:
-            raise InputError(f"no Dask scheduler answers at {address}: {error}") from None
-        self._executor = self._client.get_executor(pure=False)
-        self._threads, self._asked = 0, -float("inf")
-
-    def capacity(self) -> int:
-        if monotonic() - self._asked > 2:
-            self._threads, self._asked = sum(self._client.nthreads().values()), monotonic()
-        # A few more than can run, to cover the time that a result takes to come back.
-        return self._threads + self._threads // 4 + 1
-
-    def submit(self, task: Task, index: int) -> "Future[Counts]":
-        # Dask would look inside a tuple for work of its own.
-        future: Future[Counts] = self._executor.submit(_run_packed, pickle.dumps(task), index)
-        return future
-
-    def close(self) -> None:
-        self._executor.shutdown(wait=False)
-        self._client.close()
-
-
-def _run_packed(task: bytes, index: int) -> Counts:
-    return run_chunk(pickle.loads(task), index)

@@ -12,8 +12,10 @@ from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.points import combinations
 from wplnc_sim.sweeps.agenda import Agenda, Point
 from wplnc_sim.sweeps.chunks import Packer, chunk_seed
+from wplnc_sim.sweeps.cluster import SchedulerLostError
 from wplnc_sim.sweeps.counts import Counts
 from wplnc_sim.sweeps.folder import SweepFolder
+from wplnc_sim.sweeps.identity import without_values
 from wplnc_sim.sweeps.pools import Pool
 from wplnc_sim.sweeps.table import SweepResult
 
@@ -42,12 +44,14 @@ class Sweep:
 
     def resume(self, folder: SweepFolder, overwrite: bool) -> None:
         earlier = folder.earlier_sweep(overwrite)
-        dropped = earlier.fingerprints - {point.fingerprint for point in self._points}
-        if dropped and dropped == earlier.fingerprints and not overwrite:
+        fingerprints = {point.fingerprint for point in self._points}
+        dropped = earlier.fingerprints - fingerprints
+        # The same script or notebook with other values is still this sweep, and is run again.
+        shared = {*map(without_values, earlier.fingerprints)} & {*map(without_values, fingerprints)}
+        if earlier.fingerprints and not shared and not overwrite:
             raise InputError(
-                f"{folder.path} holds a sweep with no point in common: the scenario, a plug-in or "
-                "a value that it uses, a weights file or the simulator differs. "
-                "Choose another folder, or use --overwrite"
+                f"{folder.path} holds a sweep with no point in common: the scenario, a plug-in, a "
+                "weights file or the simulator differs. Choose another folder, or use --overwrite"
             )
         # A finished sweep may grow in place, but only a finished one takes its place.
         self._spares_earlier = earlier.is_whole and (overwrite or bool(dropped))
@@ -84,7 +88,7 @@ class Sweep:
                 due = began + max(_SECONDS_BETWEEN_TABLES, 50 * (monotonic() - began))
             done = wait(running, 0.2, FIRST_COMPLETED).done
             # Sound ones first, so that they are stored before another's failure ends the sweep.
-            for future in sorted(done, key=lambda each: each.cancelled() or bool(each.exception())):
+            for future in sorted(done, key=lambda each: each.exception() is not None):
                 self._collect(folder, future, *running.pop(future))
 
     def _fill(self, pool: Pool, running: dict[Future[Counts], tuple[Point, int]]) -> None:
@@ -102,9 +106,11 @@ class Sweep:
     ) -> None:
         try:
             counts = future.result()
+        except SchedulerLostError:
+            raise
         except Exception as error:
             seed = chunk_seed(point.task.scenario["seed"], index)
-            cause = str(error) or f"the workers were lost ({type(error).__name__})"
+            cause = str(error) or type(error).__name__
             raise RunError(f"{point.label}, with --seed {seed}: {cause}") from error
         folder.store((point.fingerprint, index), counts)
         for changed in self._agenda.add((point.fingerprint, index), counts):

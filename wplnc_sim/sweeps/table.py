@@ -93,7 +93,8 @@ def _row(point: dict[str, Any]) -> dict[str, Any]:
         if name.endswith("_ci"):
             row[f"{name[:-3]}_low"], row[f"{name[:-3]}_high"] = value or (None, None)
         else:
-            row[name] = value
+            # A swept eb_n0_db stays, also at a point that was not run.
+            row.setdefault(name, value)
     return row | {"runs": point["runs"], "stopped": point["stopped"]}
 
 
