@@ -137,9 +137,15 @@ def test_neural_does_not_decay_under_block_fading(snr_db):
 
 def test_the_correction_beats_the_clusters_where_their_shape_is_wrong():
     """Compression flattens the outer clusters only, and all clusters share one shape."""
-    scenario = two_way("neural", {"mixture": "mixture"}, modulation="16qam", snr_db=20, frames=300)
-    relay = wplnc_sim.run(scenario, {"nodes.R.receiver": "amplifier"})["relays.R"]
+    amplifier = {"type": "amplifier", "backoff_db": 0}
+    scenario = two_way("neural", {"mixture": "mixture"}, modulation="qpsk", snr_db=10, frames=400)
+    relay = wplnc_sim.run(scenario, {"nodes.R.receiver": amplifier})["relays.R"]
     assert 300 < relay["symbol_errors"] < 0.9 * relay["compare"]["mixture"]["symbol_errors"]
+
+
+def test_pairs_that_no_pilot_shows_are_learned_at_once_and_not_forgotten():
+    scenario = two_way("mixture", modulation="16qam", snr_db=20, frames=700)
+    assert wplnc_sim.run(scenario, {"nodes.R.receiver": "amplifier"})["relays.R.ser"] < 3e-4
 
 
 def test_a_standalone_network_follows_a_slow_drift_by_itself():

@@ -7,6 +7,7 @@ wrong decision can never teach them a wrong shape.
 
 import math
 from collections import deque
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -55,6 +56,8 @@ class ClusterTracker:
         """The variance by which the latest frame scattered more than the known symbols."""
         self._clusters: Clusters | None = None
         self._known: deque[_Known] = deque()
+        self._retired: list[_Known] = []
+        """Older known symbols, kept because they show pairs that later ones do not."""
         self._kept = self._unused = 0
         self._estimated_pairs: Array | None = None
         self.operations = 0
@@ -117,7 +120,7 @@ class ClusterTracker:
         """The known symbols that it remembers, from which all else follows."""
         if not self._known:
             return {}
-        samples, pairs, gains = zip(*self._known, strict=True)
+        samples, pairs, gains = zip(*self._retired, *self._known, strict=True)
         return {
             "samples": np.concatenate(samples),
             "pairs": np.concatenate(pairs),
@@ -174,15 +177,22 @@ class ClusterTracker:
         self._kept += len(known.samples)
         self._unused += len(known.samples)
         while self._kept - len(self._known[0].samples) >= _KNOWN_SYMBOLS_KEPT:
-            self._kept -= len(self._known.popleft().samples)
+            oldest = self._known.popleft()
+            self._kept -= len(oldest.samples)
+            self._retire(oldest, known.pairs)
+
+    def _retire(self, piece: _Known, latest_pairs: Array) -> None:
+        """Pilots show only a few of a large constellation's pairs; the training showed them all."""
+        if piece.pairs is latest_pairs or np.isin(piece.pairs, latest_pairs).all():
+            return
+        if sum(len(each.samples) for each in self._retired) < _KNOWN_SYMBOLS_KEPT:
+            self._retired.append(piece)
 
     def _refit_shapes(self, fitted_gains: int = 0) -> None:
-        samples, pairs, gains = zip(*self._known, strict=True)
-        heard, sent = np.concatenate(samples), np.concatenate(pairs)
-        spread = np.repeat(gains, [len(piece) for piece in samples], axis=0).T
+        heard, sent, spread = _joined(self._known)
         power = float(np.mean(np.abs(heard.astype(complex)) ** 2))
         floor = max(NOISE_FLOOR * power or NOISE_FLOOR, _grain(heard) ** 2 / 3)
-        self._points = self._learn_points(heard, sent, spread, floor)
+        self._points = self._learn_points(*_joined([*self._retired, *self._known]), floor)
         self._estimated_pairs = self._clusters = None
         residuals = heard - (spread * self._points[:, sent]).sum(axis=0)
         if len(heard) > fitted_gains:
@@ -211,9 +221,19 @@ class ClusterTracker:
             force = np.zeros(size, complex)
             np.add.at(force, symbols[sent], residuals * gains[sender].conj())
             stiffness = np.bincount(symbols[sent], np.abs(gains[sender]) ** 2, size) + variance
-            if np.sum(np.abs(force) ** 2 / stiffness) > variance * size * np.log(len(heard)):
+            explained = float(np.sum(np.abs(force) ** 2 / stiffness)) / len(heard)
+            # The noise is what the moved points leave over. Chance alone gives about `size`.
+            evidence = (len(heard) - size) * np.log(variance / max(variance - explained, floor))
+            if evidence > 2 * size + 2 * np.log(len(heard)):
                 points[sender] += (force / stiffness)[symbols]
         return points
+
+
+def _joined(pieces: Iterable[_Known]) -> tuple[Samples, Array, Array]:
+    """The samples, their pairs, and the gains (senders, samples) at each."""
+    samples, pairs, gains = zip(*pieces, strict=True)
+    spread = np.repeat(gains, [len(piece) for piece in samples], axis=0).T
+    return np.concatenate(samples), np.concatenate(pairs), spread
 
 
 def _grain(samples: Array) -> float:
