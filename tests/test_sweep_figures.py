@@ -61,6 +61,15 @@ def test_a_skipped_point_is_not_marked(tmp_path):
     assert marked_places(figure.axes[0]) == {30}
 
 
+def test_eb_n0_is_an_snr_axis(tmp_path):
+    settings = {"sweep": {"seed": [1], "eb_n0_db": [30, 40]}, "until": {"floor": 0.5}}
+    result = wplnc_sim.sweep(DROPPING_RELAY, tmp_path, settings, workers=0, report=False)
+    stops = [(row["eb_n0_db"], row["stopped"]) for row in result.rows]
+    assert stops == [(30, "floor"), (40, "skipped")]
+    figure = curves_figure(curves_of(result.data), result.data["curve_key"])
+    assert figure.axes[0].get_xlabel() == "Eb/N0 (dB)"
+
+
 def test_curves_beyond_one_figure_go_into_the_next(tmp_path, monkeypatch):
     drawn = []
 

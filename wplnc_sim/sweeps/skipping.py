@@ -3,9 +3,10 @@
 import math
 from typing import Any
 
+from wplnc_sim.scenario.levels import LEVEL_KEYS
 from wplnc_sim.sweeps.counts import Counts
 
-_LEVEL_KEYS = {"snr_db": None, "eb_n0_db": None}
+_NO_LEVELS = dict.fromkeys(LEVEL_KEYS)
 
 
 def is_below(floor: float, ber: float | None, counts: Counts) -> bool:
@@ -31,4 +32,4 @@ def has_only_less_noise(scenario: dict[str, Any], than: dict[str, Any]) -> bool:
 
 
 def _without_levels(scenario: dict[str, Any]) -> dict[str, Any]:
-    return scenario | _LEVEL_KEYS | {"links": [link | _LEVEL_KEYS for link in scenario["links"]]}
+    return scenario | _NO_LEVELS | {"links": [link | _NO_LEVELS for link in scenario["links"]]}
