@@ -114,7 +114,7 @@ def _best_rows(scores: Floats, labels: Symbols, work: Floats, decided: Symbols, 
     for i in range(n):
         second[i] = own[i] = best[i] = -np.inf
         chosen[i] = 0
-    for label in range(labels.max() + 1):
+    for label in range(int(labels.max()) + 1):
         for row in range(labels.size):
             for i in range(n if labels[row] == label else 0):
                 own[i] = larger(own[i], scores[row, i])
@@ -138,7 +138,7 @@ def best_sums(
     scale = f32(sharp)
     for i in range(n):
         total[i] = best[i] = chosen[i] = 0
-    for label in range(labels.max() + 1):
+    for label in range(int(labels.max()) + 1):
         for row in range(labels.size):
             for i in range(n if labels[row] == label else 0):
                 total[i] += exp_negative((scores[row, i] - top[i]) * scale)
