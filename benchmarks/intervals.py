@@ -1,64 +1,62 @@
-"""How often the 95% intervals cover the true rate, and how wide they are.
+"""How often the 95% intervals cover the true rate, how wide they are, and how many are null.
 
-The true rate is the mean over all repeats. Width is the median interval's, over the central 95%
-of the repeats' rates.
+The true rate is the mean over all repeats. Coverage is among the intervals that were given. Width
+is the median interval's, over the central 95% of the repeats' rates.
 """
 
 import argparse
-from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import reduce
 
 import numpy as np
-from scenarios import two_way
+from interval_cases import GROUPS
 
 import wplnc_sim
+from wplnc_sim.stats.intervals import Moments
 
 RATES = ["total.ber", "total.fer", "flows.0.ber", "flows.0.fer", "relays.R.ser"]
 
 
-def case(snr_db, fading=None, frames=1000, **more):
-    frame = {"payload_bits": 256}
-    return two_way(snr_db=snr_db, fading=(fading, fading), frames=frames, frame=frame, **more)
+def cell(samples):
+    """`samples` holds each repeat's `Moments`."""
+    truth = reduce(Moments.merge, samples, Moments()).rate
+    if truth is None:
+        return ""
+    intervals = [interval for each in samples if (interval := each.interval())]
+    if not intervals:
+        return "null"
+    low, high = np.array(intervals).T
+    text = f"{np.mean((low <= truth) & (truth <= high)):.0%}"
+    rates = [each.rate for each in samples if each.trials]
+    if spread := np.ptp(np.quantile(rates, [0.025, 0.975])):
+        text += f", {np.median(high - low) / spread:.1f}"
+    if len(intervals) < len(samples):
+        text += f" ({len(intervals)} given)"
+    return text
 
 
-def rayleigh(**time_scale):
-    return {"type": "rayleigh", **time_scale}
-
-
-CASES = {
-    "fixed, 7 dB": case(7, frames=300),
-    "fixed, 9 dB, about 10 errors": case(9, frames=300),
-    "fixed, 6 dB, mixture": case(6, frames=200, detector="mixture"),
-    "block per exchange, 10 dB": case(10, rayleigh(block="exchange"), frames=300),
-    "block per exchange, 25 dB": case(25, rayleigh(block="exchange")),
-    "block per slot, 15 dB": case(15, rayleigh(block="slot"), frames=300),
-    "block of 10,000 symbols, 10 dB": case(10, rayleigh(block=10_000)),
-    "Clarke, 23 periods, 10 dB": case(10, rayleigh(doppler_hz=40)),
-    "Clarke, 115 periods, 0 dB": case(0, rayleigh(doppler_hz=200)),
-    "Clarke, 115 periods, 10 dB": case(10, rayleigh(doppler_hz=200)),
-    "Clarke, 115 periods, 20 dB": case(20, rayleigh(doppler_hz=200)),
-}
-
-
-def measure(scenario, seed):
-    result = wplnc_sim.run(scenario, seed=seed)
-    return [[result[path], *result[f"{path}_ci"]] for path in RATES]
+def row(scenario, repeats, runs):
+    """A repeat adds up `runs` runs, as a sweep's point does."""
+    scenario = wplnc_sim.load(scenario)
+    results = [wplnc_sim.run(scenario, seed=seed).moments for seed in range(repeats * runs)]
+    cells = []
+    for path in RATES:
+        each_run = [moments.get(path, Moments()) for moments in results]
+        cells.append(cell([reduce(Moments.merge, each_run[k::repeats]) for k in range(repeats)]))
+    return cells
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=400)
-    repeats = parser.parse_args().repeats
-    print(f"| coverage, width | {' | '.join(RATES)} |\n|---|{'---|' * len(RATES)}")
-    with ProcessPoolExecutor() as pool:
-        for name, scenario in CASES.items():
-            runs = pool.map(partial(measure, scenario), range(repeats), chunksize=10)
-            cells = []
-            for rate, low, high in np.array(list(runs)).transpose(1, 2, 0):
-                coverage = np.mean((low <= rate.mean()) & (rate.mean() <= high))
-                spread = np.ptp(np.quantile(rate, [0.025, 0.975]))
-                width = f"{np.median(high - low) / spread:.2f}" if spread else "no spread"
-                cells.append(f"{coverage:.1%}, {width}")
+    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--runs", type=int, default=1, help="runs that one repeat adds up")
+    parser.add_argument("--only", default="", help="the groups and cases with this in their name")
+    options = parser.parse_args()
+    for group, cases in GROUPS.items():
+        chosen = [name for name in cases if options.only in f"{group}: {name}"]
+        if chosen:
+            print(f"\n| {group} | {' | '.join(RATES)} |\n|---|{'---|' * len(RATES)}")
+        for name in chosen:
+            cells = row(cases[name], options.repeats, options.runs)
             print(f"| {name} | {' | '.join(cells)} |", flush=True)
 
 

@@ -1,3 +1,5 @@
+from functools import reduce
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,6 +7,7 @@ from hypothesis import strategies as st
 from support import two_way
 
 import wplnc_sim
+from wplnc_sim.experiment.queueing import Queueing
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.tally import Tally
 
@@ -79,3 +82,94 @@ def test_no_errors_gives_a_bound_in_exchanges():
     assert total["bit_errors"] == 0
     assert total["fer_ci"] == pytest.approx([0, 3.682e-3], rel=1e-3)
     assert total["ber_ci"][1] > 0
+
+
+def one_link(traffic, fading=None, frames=20, queue=32, **top):
+    """It carries 10,000 frames a second."""
+    return {
+        "csi": "perfect",
+        "frame": {"payload_bits": 100, "pilots": 0},
+        "nodes": {"A": {"behaviour": "source", "queue_frames": queue}, "B": "sink"},
+        "links": [{"between": ["A", "B"], "fading": fading}],
+        "flows": [{"from": "A", "to": "B", "traffic": traffic}],
+        "stop": {"frames": frames},
+        **top,
+    }
+
+
+def poisson(load):
+    return {"type": "poisson", "rate_hz": 10_000 * load}
+
+
+def repeated(scenario, path, seeds=100):
+    scenario = wplnc_sim.load(scenario)
+    return [wplnc_sim.run(scenario, seed=seed).moments[path] for seed in range(seeds)]
+
+
+def coverage(samples):
+    """Of 100 true 95% intervals, fewer than 90 cover about once in a hundred tries."""
+    truth = reduce(Moments.merge, samples).rate
+    low, high = np.array([each.interval() for each in samples]).T
+    return np.mean((low <= truth) & (truth <= high))
+
+
+@pytest.mark.parametrize("frames", [20, 700])
+def test_idle_exchanges_are_not_trials(frames):
+    fading = {"type": "rayleigh", "block": "exchange"}
+    scenario = one_link({"type": "periodic", "rate_hz": 300}, fading, frames, snr_db=80)
+    total = wplnc_sim.run(scenario)["total"]
+    assert total["fer_ci"] == pytest.approx([0, 1 - 0.025 ** (1 / frames)])
+
+
+def test_a_burst_within_one_memory_is_one_chance():
+    exchanges = np.add.outer(np.arange(12) * 100_000, np.arange(10)).ravel()
+    tally = Tally()
+    tally.add(exchanges, np.zeros(120), np.ones(120))
+    moments = tally.moments(memory=1000)
+    assert moments.units == 12
+    assert moments.chances == pytest.approx(12, abs=0.2)
+
+
+@pytest.mark.parametrize(
+    ("span", "memory", "units"), [(1000, 100, 10), (980, 100, 9), (5000, 3, 20)]
+)
+def test_a_busy_run_has_as_many_batches_as_fit(span, memory, units):
+    tally = Tally()
+    tally.add(np.arange(span), np.zeros(span), np.ones(span))
+    assert tally.moments(memory).units == units
+
+
+def test_intervals_cover_the_losses_of_a_queue_at_capacity(monkeypatch):
+    scenario = one_link(poisson(1), frames=800, queue=24, snr_db=20)
+    batches_alone = []
+    allow = Queueing.moments
+
+    def note_and_allow(self, frames, memory):
+        batches_alone.append(frames.moments(memory))
+        return allow(self, frames, memory)
+
+    monkeypatch.setattr(Queueing, "moments", note_and_allow)
+    assert coverage(repeated(scenario, "total.fer")) >= 0.9
+    assert coverage(batches_alone) < 0.9
+
+
+def test_a_queue_that_stays_short_widens_nothing():
+    short, roomy = (wplnc_sim.run(one_link(poisson(0.5), frames=500, queue=n)) for n in (32, 5000))
+    assert short["total.fer_ci"] == roomy["total.fer_ci"]
+    assert short["total.fer_ci"][1] < 4 * short["total.fer"] + 0.01
+
+
+def test_a_few_long_bursts_that_overflow_give_no_interval_but_add_up_over_runs():
+    traffic = {"type": "on_off", "rate_hz": 20_000, "on_s": 0.02, "off_s": 0.02}
+    runs = repeated(one_link(traffic, frames=600), "total.fer", seeds=10)
+    assert [each.interval() for each in runs] == [None] * 10
+    assert reduce(Moments.merge, runs).interval() is not None
+
+
+def test_intervals_allow_for_a_deep_fade_that_the_run_did_not_meet(monkeypatch):
+    fading = {"type": "rayleigh", "block": "exchange"}
+    frame = {"payload_bits": 1024, "pilots": 0}
+    scenario = one_link("saturated", fading, frames=100, snr_db=21, frame=frame)
+    assert coverage(repeated(scenario, "total.ber")) >= 0.9
+    monkeypatch.setattr(Moments, "allowing_for", lambda self, *_: self)
+    assert coverage(repeated(scenario, "total.ber")) < 0.9

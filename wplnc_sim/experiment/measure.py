@@ -10,14 +10,13 @@ from wplnc_sim.experiment.frame_fields import (
     rate_fields,
     sums_of,
 )
-from wplnc_sim.experiment.memory import Memory
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.sampling import Sampler, Samplers
 from wplnc_sim.nodes.scorer import FlowState
 from wplnc_sim.nodes.scores import FrameScore, Level
 from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.stats.intervals import Moments
-from wplnc_sim.stats.tally import Tally
 
 _DECODED_FIELDS = ("frames", "frame_errors", "fer", "fer_ci", "bits", "bit_errors", "ber", "ber_ci")
 
@@ -26,7 +25,7 @@ class Measurement:
     def __init__(self, network: Network, symbols: int) -> None:
         self._network, self._world, self.symbols = network, network.world, symbols
         self._counted = max(symbols - network.world.scorer.timing.counted_from, 0)
-        self._memory = Memory(network)
+        self._samplers = Samplers(network)
         self.moments: dict[str, Moments] = {}
         """By the rate's path in the results. Unlike intervals, they add up over runs."""
         self.sums: Sums = {}
@@ -70,7 +69,7 @@ class Measurement:
             "raw_bit_errors": sum(each[0] for each in raw),
             "raw_bits": sum(each[1] for each in raw),
         }
-        fields = self._frames(f"flows.{index}", state.score, self._memory.of_flows([flow]), sums)
+        fields = self._frames(f"flows.{index}", state.score, self._samplers.of_flows([flow]), sums)
         age = state.score.age.mean(self.symbols)
         fields["age_s"] = age and age / self._world.symbol_rate
         fields["queue"] = self._queue(state.queue)
@@ -97,9 +96,8 @@ class Measurement:
         self.sums["energy_j"] = sum(
             s * 10 ** (scenario.nodes[n].power_dbm / 10 - 3) for n, s in seconds.items()
         )
-        fields = self._frames(
-            "total", world.scorer.total, self._memory.of_flows(world.schedule.paths), self.sums
-        )
+        sampler = self._samplers.of_flows(list(world.schedule.paths))
+        fields = self._frames("total", world.scorer.total, sampler, self.sums)
         ages = [flow["age_s"] for flow in flows]
         fields["age_s"] = None if None in ages else sum(ages) / len(ages)
         return fields | {"fairness": fairness([flow["goodput"] or 0 for flow in flows])}
@@ -110,19 +108,10 @@ class Measurement:
             "max": level.longest,
         }
 
-    def _sample(self, path: str, tally: Tally, memory: float, per_symbol: bool) -> Moments:
-        moments = tally.moments(memory)
-        if per_symbol and memory == 0 and self._network.scenario.code is None:
-            fewest = min(state.bits for state in self._world.scorer.flows.values())
-            symbols = max(fewest // self._world.frame_format.constellation.bits_per_symbol, 1)
-            moments = moments._replace(chances=moments.chances * symbols)
-        self.moments[path] = moments
-        return moments
-
-    def _frames(self, path: str, score: FrameScore, memory: float, sums: Sums) -> Fields:
+    def _frames(self, path: str, score: FrameScore, sampler: Sampler, sums: Sums) -> Fields:
         """Adds the score's own sums to `sums`."""
-        frames = self._sample(f"{path}.fer", score.frames, memory, per_symbol=False)
-        bits = self._sample(f"{path}.ber", score.bits, memory, per_symbol=True)
+        frames = self.moments[f"{path}.fer"] = sampler.frames(score.frames)
+        bits = self.moments[f"{path}.ber"] = sampler.symbols(score.bits)
         sums |= sums_of(score, self._counted, self._world.symbol_rate)
         fields = frame_fields(frames, bits, sums)
         fields["latency_s"] |= latency_percentiles(score.latencies, self._world.symbol_rate)
@@ -130,9 +119,9 @@ class Measurement:
 
     def _detector(self, relay: str, compared: str | None) -> Fields:
         score = self._world.scorer.detectors[relay, compared]
-        memory = self._memory.at([relay], compared)
+        sampler = self._samplers.at(relay, compared)
         path = detector_path(relay, compared)
-        symbols = self._sample(f"{path}.ser", score.symbols, memory, per_symbol=True)
+        symbols = self.moments[f"{path}.ser"] = sampler.symbols(score.symbols)
         seats = [
             seat
             for receiver in self._network.receivers
@@ -141,13 +130,14 @@ class Measurement:
         ]
         trainers = [seat.trainer for seat in seats if seat.trainer]
         decoded = self._world.scorer.decoded.get((relay, compared))
-        after = decoded and self._frames(f"{path}.decoded", decoded, memory, {})
+        after = decoded and self._frames(f"{path}.decoded", decoded, sampler, {})
+        bits = self.moments[f"{path}.ber"] = sampler.symbols(score.bits)
         return {
             "decoded": {key: after[key] for key in _DECODED_FIELDS} if after else None,
             "symbols": symbols.trials,
             "symbol_errors": symbols.errors,
             **rate_fields("ser", symbols),
-            **rate_fields("ber", self._sample(f"{path}.ber", score.bits, memory, per_symbol=True)),
+            **rate_fields("ber", bits),
             "retrainings": sum(trainer.retrainings for trainer in trainers),
             "training_operations": int(sum(trainer.operations for trainer in trainers)),
             "training_time_s": sum(seat.busy_symbols for seat in seats) / self._world.symbol_rate,
@@ -181,7 +171,7 @@ class Measurement:
             fields = vars(metric) | {"mean": metric.sum / metric.count}
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["metrics"][name] = fields
         for (node, name), score in sorted(scorer.overheard.items()):
-            fields = self._frames(f"nodes.{node}.scores.{name}", score, self._memory.at([node]), {})
+            fields = self._frames(f"nodes.{node}.scores.{name}", score, self._samplers.at(node), {})
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["scores"][name] = fields
         return nodes
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from wplnc_sim.arrays import Array
+from wplnc_sim.stats.overflow import Walk
 from wplnc_sim.stats.tally import Bins, Tally
 
 SERIES_WINDOWS = 128
@@ -118,11 +119,21 @@ class Level:
     def __init__(self, timing: Timing) -> None:
         self._counted_from = timing.counted_from
         self.waited = self.longest = 0
+        self.walk = Walk()
+        self.longest_busy = 0
+        """The longest time for which the queue was never empty."""
+        self._busy_since = 0
+        self._busy_until = 0
 
     def add(self, since: int, now: int, length: int) -> None:
         if now > since and now > self._counted_from:
             self.waited += now - max(since, self._counted_from)
             self.longest = max(self.longest, length)
+            self.walk.add(length)
+            if since > self._busy_until:
+                self._busy_since = since
+            self._busy_until = now
+            self.longest_busy = max(self.longest_busy, now - self._busy_since)
 
 
 class DetectorScore:

@@ -4,6 +4,7 @@ The interval is Clopper and Pearson's, on the number of independent trials that 
 variance seen between sampling units. Where each unit is all right or all wrong, it is exact.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,24 @@ class Moments(NamedTuple):
     def rate(self) -> float | None:
         return self.errors / self.trials if self.trials else None
 
+    @property
+    def scatter(self) -> float:
+        """The variance of the number of errors, as the differences between units show it."""
+        rate = self.rate or 0
+        return (
+            self.errors_squared - 2 * rate * self.errors_by_trials + rate**2 * self.trials_squared
+        )
+
+    def allowing_for(self, burst: float, variance: float = 0) -> "Moments":
+        """Raised to a burst's size and a variance that a model knows of, and the units may miss."""
+        if not (self.units and (burst or variance)):
+            return self
+        return self._replace(
+            errors_squared=self.errors_squared + max(variance - self.scatter, 0),
+            most_errors=max(self.most_errors, math.ceil(self.errors / self.units + burst)),
+            chances=min(self.chances, max(self.trials / max(burst, 1), 1)),
+        )
+
     def interval(self, confidence: float = 0.95) -> Interval | None:
         """None if there are too few units to say anything."""
         from scipy.special import betaincinv, ndtri, stdtrit
@@ -54,9 +73,7 @@ class Moments(NamedTuple):
         if errors in (0, trials):
             unseen = float(-np.expm1(np.log(tail) / self.chances))
             return (0.0, unseen) if errors == 0 else (1 - unseen, 1.0)
-        variance = (
-            self.errors_squared - 2 * rate * self.errors_by_trials + rate**2 * self.trials_squared
-        )
+        variance = self.scatter
         if self.errors_squared != self.errors_by_trials:
             # The variance is an estimate too.
             widening = stdtrit(self.units - 1, 1 - tail) / ndtri(1 - tail)

@@ -1,14 +1,13 @@
 """Counts by exchange, in memory that does not grow with the run."""
 
-import math
+from copy import deepcopy
 
 import numpy as np
 
 from wplnc_sim.arrays import Array
 from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.stats.stretches import Gaps, batch_starts
 
-# Correlation under Clarke's spectrum dies slowly, so batches are as long as the run allows.
-_MOST_BATCHES = 20
 # A frame may be scored this many exchanges late and still count in its own.
 _OPEN_EXCHANGES = 256
 
@@ -47,6 +46,7 @@ class Tally:
         self._open: Array = np.zeros((2, 0))
         self._first_open = 0
         self._bins = Bins(2, 512)
+        self._gaps = Gaps()
 
     def add(self, exchanges: Array, errors: Array, trials: Array) -> None:
         if not len(exchanges):
@@ -58,6 +58,7 @@ class Tally:
         sums[:, : self._open.shape[1]] += self._open
         closing = max(size - _OPEN_EXCHANGES, 0)
         self._closed = self._closed.merge(Moments.of(*sums[:, :closing]))
+        self._gaps.add(self._first_open + np.flatnonzero(sums[1, :closing]))
         self._open = sums[:, closing:]
         self._first_open += closing
 
@@ -66,10 +67,19 @@ class Tally:
         if memory <= 1:
             return self._closed.merge(Moments.of(*self._open))
         bins = self._bins.used
-        if not bins.size:
+        is_busy = bins[1] > 0
+        if not is_busy.any():
             return Moments()
-        span = self._bins.exchanges
-        batches = max(1, min(_MOST_BATCHES, math.floor(span / memory)))
-        cuts = np.arange(batches) * bins.shape[1] // batches
-        moments = Moments.of(*np.add.reduceat(bins, cuts, axis=1))
-        return moments._replace(chances=max(moments.units, span / memory * moments.units / batches))
+        width = self._bins.width
+        starts = batch_starts(is_busy, memory / width, self._bins.exchanges / width)
+        moments = Moments.of(*np.add.reduceat(bins, starts, axis=1))
+        return moments._replace(chances=max(moments.units, self._stretches(memory)))
+
+    def trials_within(self, exchanges: float) -> float:
+        """How many trials a span of this length holds, on average, if it holds any."""
+        return float(self._bins.used[1].sum()) / max(self._stretches(exchanges), 1)
+
+    def _stretches(self, memory: float) -> float:
+        gaps = deepcopy(self._gaps)
+        gaps.add(self._first_open + np.flatnonzero(self._open[1]))
+        return gaps.stretches(memory)

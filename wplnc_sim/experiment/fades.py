@@ -1,0 +1,41 @@
+"""Deep fades are rare, yet cause most bit errors. A run that met none must still allow for one."""
+
+import math
+from collections.abc import Iterable
+
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.registry import Spec
+from wplnc_sim.stats.tally import Tally
+
+# The share of bits that are wrong in the fade that a wrong bit typically comes from. It is
+# E[p^2] / E[p] for BPSK's error rate p under Rayleigh fading, at any high SNR.
+_WRONG_IN_A_FADE = 1 / 2 - 1 / math.pi
+# With a line of sight this strong, deep fades are 2,000 times as rare as without.
+_STEADY_K_DB = 10
+# Under Clarke's spectrum, the mean length of a fade 12 dB deep.
+_DOPPLER_PERIODS = 0.1
+
+
+def errors_in_a_fade(network: Network, links: Iterable[int], tally: Tally) -> float:
+    """What one deep fade on any of these links would add to a tally of bits or symbols."""
+    lengths = [_fade_symbols(network, network.plan.links[index].fading) for index in links]
+    length = max(lengths, default=0)
+    if not length:
+        return 0
+    schedule = network.world.schedule
+    share_of_frame = min(length / schedule.slot, 1)
+    trials = tally.trials_within(max(length / schedule.exchange, 1))
+    return _WRONG_IN_A_FADE * share_of_frame * trials
+
+
+def _fade_symbols(network: Network, fading: Spec | None) -> float:
+    if fading is None or fading.type_name not in ("rayleigh", "rician"):
+        return 0
+    settings = dict(fading)
+    if settings.get("k_db", -math.inf) >= _STEADY_K_DB:
+        return 0
+    if settings["block"] is None:
+        return float(_DOPPLER_PERIODS * network.scenario.symbol_rate / settings["doppler_hz"])
+    schedule = network.world.schedule
+    named = {"slot": schedule.slot, "exchange": schedule.exchange}
+    return float(named.get(settings["block"], settings["block"]))

@@ -1,0 +1,65 @@
+"""Turns tallies into the sums behind intervals, by what is known of their errors' causes."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from wplnc_sim.experiment.fades import errors_in_a_fade
+from wplnc_sim.experiment.memory import Memory
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.queueing import Queueing
+from wplnc_sim.schemes.hops import Flow
+from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.stats.tally import Tally
+
+
+class Sampler(NamedTuple):
+    """For the counts of some flows, or of one receiver."""
+
+    network: Network
+    memory: float
+    """In exchanges."""
+    links: set[int]
+    """Those that carry the counted frames, by their place in the plan."""
+    flows: Sequence[Flow]
+    """Those whose queues may lose counted frames."""
+
+    def frames(self, tally: Tally) -> Moments:
+        return Queueing(self.network, self.flows).moments(tally, self.memory)
+
+    def symbols(self, tally: Tally) -> Moments:
+        """For symbols or bits."""
+        world = self.network.world
+        moments = tally.moments(self.memory)
+        if self.memory == 0 and self.network.scenario.code is None:
+            fewest = min(state.bits for state in world.scorer.flows.values())
+            symbols = max(fewest // world.frame_format.constellation.bits_per_symbol, 1)
+            moments = moments._replace(chances=moments.chances * symbols)
+        return moments.allowing_for(errors_in_a_fade(self.network, self.links, tally))
+
+
+class Samplers:
+    def __init__(self, network: Network) -> None:
+        self._network = network
+        self._memory = Memory(network)
+
+    def of_flows(self, flows: Sequence[Flow]) -> Sampler:
+        paths = self._network.world.schedule.paths
+        heard = [each for flow in flows for hop in paths[flow] for each in hop.hears.items()]
+        return Sampler(self._network, self._memory.of_flows(flows), self._links(heard), flows)
+
+    def at(self, node: str, compared: str | None = None) -> Sampler:
+        parts = self._network.world.schedule.parts(node)
+        senders = [sender for _, hop in parts for sender in hop.hears.get(node, ())]
+        # A node outside the schedule may listen to anyone.
+        links = self._links([(node, senders or self._network.radios[node].links)])
+        return Sampler(self._network, self._memory.at([node], compared), links, ())
+
+    def _links(self, heard: Iterable[tuple[str, Iterable[str]]]) -> set[int]:
+        """`heard` holds listeners, each with its senders."""
+        graph = self._network.topology.graph
+        return {
+            graph[sender][node]["link"]
+            for node, senders in heard
+            for sender in senders
+            if graph.has_edge(sender, node)
+        }
