@@ -50,3 +50,9 @@ def test_the_polynomial_itself_is_the_shortest_burst_to_slip_through(width):
     bits = to_bits(frame, width).copy()
     bits[30:63] ^= np.array(list(f"{0x104C11DB7:b}"), np.uint8)
     assert layout.passes_crc(to_symbols(bits, width))
+
+
+def test_it_is_the_crc_32_of_ethernet_whose_bytes_go_lowest_bit_first():
+    bits = np.unpackbits(np.frombuffer(b"123456789", np.uint8), bitorder="little")
+    check = np.packbits(check_symbols(bits, 1), bitorder="little")
+    assert int.from_bytes(check.tobytes(), "little") == 0xCBF43926
