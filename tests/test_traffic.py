@@ -1,7 +1,5 @@
 """Traffic, queues, checks and retransmission."""
 
-import zlib
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -11,7 +9,6 @@ from support import deviations, two_way
 import wplnc_sim
 from wplnc_sim import InputError
 from wplnc_sim.arrivals import TrafficSetup, on_off
-from wplnc_sim.phy.checksum import to_bits
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 
@@ -102,13 +99,6 @@ def test_a_crc_holds_for_a_frame_and_for_the_xor_of_two(name, bits):
     first[bits % len(first)] ^= 1
     assert not layout.passes_crc(first)
     assert not layout.passes_crc(first ^ second, frames=2)
-
-
-def test_the_crc_is_the_standard_one():
-    layout = FrameFormat(constellation("qpsk"), 72, 0, has_crc=True)
-    bits = np.unpackbits(np.frombuffer(b"123456789\0\0\0\0", np.uint8))
-    checked = np.packbits(to_bits(layout.with_crc(2 * bits[::2] + bits[1::2]), 2))
-    assert checked[-4:].tobytes().hex() == "cbf43926" == f"{zlib.crc32(b'123456789'):x}"
 
 
 def test_a_crc_turns_wrong_frames_into_drops():

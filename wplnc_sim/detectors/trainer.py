@@ -18,6 +18,8 @@ from wplnc_sim.phy.noise import NoiseSource
 
 _REPLAYED_PER_EPOCH = 512
 _REPLAYED_PER_PAIR = 16
+# An epoch has a target for each sample and pair, which at 4,096 pairs would take a gigabyte.
+_MOST_TARGETS = 2**24
 # Frames over which the tracker's filter and a warm start's weights forget.
 _OWN_MEMORY = 8
 
@@ -170,7 +172,8 @@ class Trainer:
 
     def _replay_lesson(self, order: Retrain, reality: Reality) -> Lesson:
         clusters = self._tracker.clusters
-        size = max(_REPLAYED_PER_EPOCH, _REPLAYED_PER_PAIR * len(clusters.centres))
+        pairs = len(clusters.centres)
+        size = min(max(_REPLAYED_PER_EPOCH, _REPLAYED_PER_PAIR * pairs), _MOST_TARGETS // pairs)
 
         def draw() -> Examples:
             samples = clusters.replay(self._noise, size)

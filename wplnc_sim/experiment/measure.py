@@ -15,6 +15,7 @@ from wplnc_sim.experiment.sampling import Sampler, Samplers
 from wplnc_sim.nodes.scorer import FlowState
 from wplnc_sim.nodes.scores import FrameScore, Level
 from wplnc_sim.scenario.plan import relays_of
+from wplnc_sim.scenario.sums import unresolved_fades
 from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.stats.intervals import Moments
 
@@ -40,6 +41,7 @@ class Measurement:
         return {
             "duration_s": self.symbols / world.symbol_rate,
             **energy_fields(self._network.plan),
+            "unresolved_fades": unresolved_fades(self._network.scenario, self._network.plan),
             "learning_airtime": self._learning_airtime(),
             "perfect_csi": self._perfect_receivers(),
             "total": self._total(flows),

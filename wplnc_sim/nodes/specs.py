@@ -66,7 +66,7 @@ class RelaySpec(NodeSpec):
     check_crc: Annotated[bool, about("Drop what fails its CRC, where it can be checked")] = True
     hnc: Annotated[
         Literal["xor", "modulo", "adaptive", "learned"] | Table | None,
-        about("The map from symbol pairs to labels; by default xor, and modulo for uncoded 16qam"),
+        about("From symbol pairs to labels; by default xor, or modulo for uncoded QAM and PAM"),
     ] = None
     decoding: Annotated[
         Literal["separate", "joint"] | None,
