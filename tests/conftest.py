@@ -5,7 +5,7 @@ from hypothesis import settings
 from support import ROOT
 
 import wplnc_sim.api  # noqa: F401 (registers the built-in types)
-from wplnc_sim.registry import KINDS
+from wplnc_sim.tools.registry import KINDS
 
 sys.path.append(str(ROOT / "benchmarks"))
 

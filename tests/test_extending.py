@@ -9,10 +9,11 @@ import pytest
 from support import ROOT, counts, turning, two_way, wplnc
 
 import wplnc_sim
-from wplnc_sim import InputError, RunError, plugins
+from wplnc_sim import InputError, RunError
 from wplnc_sim.experiment.simulate import simulate
 from wplnc_sim.experiment.storage import save_result
 from wplnc_sim.testing import assert_expectations
+from wplnc_sim.tools import plugins
 
 EXAMPLES = sorted((ROOT / "examples").glob("*.py"))
 QUIET = """

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from support import deviations
 
 from wplnc_sim.phy.fading import FADING, FadingSetup
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.seeds import Seeds
 
 MODELS = [
     {"type": "rotation", "hz": -300},

@@ -12,11 +12,11 @@ from filelock import FileLock
 from support import ROOT, two_way
 
 import wplnc_sim
-from wplnc_sim.jit import turns
+from wplnc_sim.tools.jit import turns
 
 CALLEE = """
 import numpy as np
-from wplnc_sim.jit import inlined
+from wplnc_sim.tools.jit import inlined
 from toy_constants import OFFSET
 import toy_constants
 
@@ -28,7 +28,7 @@ def inner(x):
     return 2 * x + OFFSET + TABLE[1000] + toy_constants.PAIR[1]
 """
 CALLER = """
-from wplnc_sim.jit import kernel
+from wplnc_sim.tools.jit import kernel
 from toy_callee import inner
 
 @kernel

@@ -15,12 +15,12 @@ from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.experiment import driver
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.netcode.maps import hnc_map
 from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.decisions import Channel, pair_log_probs
-from wplnc_sim.phy.hnc import hnc_map
 from wplnc_sim.phy.noise import complex_noise
 from wplnc_sim.phy.pilots import known_symbols
 

@@ -6,9 +6,9 @@ from support import ROOT, deviations, turning, two_way
 
 import wplnc_sim
 from wplnc_sim import InputError, theory
-from wplnc_sim.phy.codebook import codebook, merged_closest_first, singular_states
+from wplnc_sim.netcode.codebook import codebook, merged_closest_first, singular_states
+from wplnc_sim.netcode.maps import checked_table, hnc_map
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.hnc import checked_table, hnc_map
 
 QPSK = constellation("qpsk")
 STATES = singular_states(QPSK.points, QPSK.points)

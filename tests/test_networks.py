@@ -13,14 +13,14 @@ from support import chain, deviations, turning, two_way, wplnc
 
 import wplnc_sim
 from wplnc_sim import InputError, theory
-from wplnc_sim.arrivals import TrafficSetup, poisson
 from wplnc_sim.experiment.simulate import simulate
+from wplnc_sim.mac.planner.hops import Flow, Hop, PlanError
+from wplnc_sim.mac.planner.solvability import check_solvable
+from wplnc_sim.nodes.traffic import TrafficSetup, poisson
 from wplnc_sim.scenario.plan import plan
 from wplnc_sim.scenario.points import combinations as sweep_points
 from wplnc_sim.scenario.shipped import shipped_topologies
-from wplnc_sim.schemes.hops import Flow, Hop, PlanError
-from wplnc_sim.schemes.solvability import check_solvable
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.seeds import Seeds
 
 SCHEMES = ["pnc", "nc", "routing", "analog"]
 BARE = {"csi": "perfect", "frame": {"pilots": 0}}

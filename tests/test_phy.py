@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from wplnc_sim.netcode.maps import hnc_map
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.phy.hnc import hnc_map
 from wplnc_sim.phy.noise import (
     BATCH,
     COUNTER,

@@ -11,9 +11,9 @@ from support import ROOT, deviations, two_way
 import wplnc_sim
 from wplnc_sim import theory
 from wplnc_sim.detectors.reference import Map
+from wplnc_sim.netcode.maps import hnc_map
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.hnc import hnc_map
 
 with (ROOT / "tests/data/two_way_relay.csv").open() as file:
     TABLE = list(csv.DictReader(file))

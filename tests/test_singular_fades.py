@@ -8,10 +8,10 @@ from support import turning, two_way
 
 import wplnc_sim
 from wplnc_sim import InputError
-from wplnc_sim.phy.codebook import singular_states
+from wplnc_sim.netcode.codebook import singular_states
+from wplnc_sim.netcode.maps import hnc_map
+from wplnc_sim.netcode.overlaps import gap_between_labels
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.hnc import hnc_map
-from wplnc_sim.phy.overlaps import gap_between_labels
 from wplnc_sim.report import description, summary
 from wplnc_sim.scenario.plan import plan
 from wplnc_sim.scenario.sums import unresolved_fades

@@ -8,7 +8,7 @@ from support import deviations, two_way
 
 import wplnc_sim
 from wplnc_sim import InputError
-from wplnc_sim.arrivals import TrafficSetup, on_off
+from wplnc_sim.nodes.traffic import TrafficSetup, on_off
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 

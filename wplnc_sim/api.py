@@ -1,14 +1,12 @@
 """The public names. All are reached as `wplnc_sim.NAME`."""
 
 from wplnc_sim import theory
-from wplnc_sim.arrivals import TrafficSetup, traffic
 from wplnc_sim.codes.base import Code, CodeSetup, code
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, Status, retraining_policy
 from wplnc_sim.detectors.specs import DetectorSpec, detector
 from wplnc_sim.engine.signals import FrameId, Reception
-from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import load_result
 from wplnc_sim.jobs import Interrupted, draw, run, sweep
@@ -17,15 +15,17 @@ from wplnc_sim.learning.recognition import Conditions, Recogniser
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.scheduled import follow_schedule
 from wplnc_sim.nodes.specs import behaviour
-from wplnc_sim.params import about
+from wplnc_sim.nodes.traffic import TrafficSetup, traffic
 from wplnc_sim.phy.fading import Fading, FadingSetup, fading
 from wplnc_sim.phy.impairments import Impairment, ImpairmentSetup, impairment
-from wplnc_sim.plugins import load_plugin
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.studies import study
 from wplnc_sim.sweeps.folder import load_sweep
 from wplnc_sim.sweeps.table import SweepResult
+from wplnc_sim.tools.errors import InputError, RunError
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.plugins import load_plugin
 
 __all__ = [
     "Block",

@@ -5,7 +5,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.expectations import check_paths
 from wplnc_sim.experiment.provenance import input_files
@@ -18,6 +17,7 @@ from wplnc_sim.sweeps.folder import load_sweep, locked_folder
 from wplnc_sim.sweeps.pools import InlinePool, LocalPool, Pool, usable_cores
 from wplnc_sim.sweeps.runner import Sweep, Watcher
 from wplnc_sim.sweeps.table import SweepResult
+from wplnc_sim.tools.errors import InputError, RunError
 
 Place = str | PathLike[str]
 

@@ -3,7 +3,7 @@
 import io
 import sys
 
-from wplnc_sim.errors import WplncError
+from wplnc_sim.tools.errors import WplncError
 
 
 def main() -> None:

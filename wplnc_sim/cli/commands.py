@@ -11,14 +11,14 @@ import typer
 from wplnc_sim import jobs, studies
 from wplnc_sim.cli import terminal
 from wplnc_sim.cli.sweep_progress import SweepProgress
-from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.expectations import check_paths
-from wplnc_sim.plugins import load_plugin
 from wplnc_sim.report import description, summary
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.document import DocumentError, parse
 from wplnc_sim.scenario.points import combinations
 from wplnc_sim.scenario.schema import json_schema
+from wplnc_sim.tools.errors import InputError
+from wplnc_sim.tools.plugins import load_plugin
 from wplnc_sim.version import __version__
 
 app = typer.Typer(

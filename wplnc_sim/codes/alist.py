@@ -9,7 +9,7 @@ from typing import Literal
 
 from wplnc_sim.codes.belief import MOST_CHECKS_ON_A_BIT
 from wplnc_sim.codes.matrices import Checks
-from wplnc_sim.errors import BadValueError
+from wplnc_sim.tools.errors import BadValueError
 
 MAX_BITS = 10_000
 MAX_CHECKS = 20_000

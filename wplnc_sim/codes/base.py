@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
 
-from wplnc_sim.arrays import Array, Symbols
-from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
+from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.registry import Factory, Kind, Spec, subclass_of
 
 CODES = Kind("code")
 CodeSpec = Annotated[Spec, CODES]

@@ -6,8 +6,8 @@ Edges are listed check by check: those of check c are `starts[c]` to `starts[c +
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
-from wplnc_sim.jit import inlined, kernel
+from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.jit import inlined, kernel
 
 # No message is surer than this, so that a product of 40 stays within a float64.
 _DOUBT = 1e-7

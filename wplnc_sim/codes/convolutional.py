@@ -10,13 +10,13 @@ from typing import Annotated
 import numpy as np
 from pydantic import AfterValidator
 
-from wplnc_sim.arrays import Array, Floats, Symbols
 from wplnc_sim.codes.base import Code, CodeSetup, code
 from wplnc_sim.codes.generators import free_distance, is_catastrophic
-from wplnc_sim.errors import BadValueError
-from wplnc_sim.jit import kernel
-from wplnc_sim.params import about
 from wplnc_sim.phy.fastmath import f32, larger
+from wplnc_sim.tools.arrays import Array, Floats, Symbols
+from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.tools.jit import kernel
+from wplnc_sim.tools.params import about
 
 _LONGEST_REGISTER = 9
 _MOST_SURVIVORS = 2**30

@@ -4,12 +4,12 @@ import copy
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
 from wplnc_sim.codes.base import Code
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.checksum import CRC_BITS, to_symbols
 from wplnc_sim.phy.constellation import Constellation, constellation
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 
 class CodedFormat(FrameFormat):

@@ -8,14 +8,14 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import model_validator
 
-from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.codes import belief
 from wplnc_sim.codes.alist import Order, read_alist
 from wplnc_sim.codes.base import Code, CodeSetup, code
 from wplnc_sim.codes.matrices import Checks, wimax_576_288
-from wplnc_sim.errors import BadValueError
-from wplnc_sim.params import about
-from wplnc_sim.registry import Spec
+from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.registry import Spec
 
 _SUREST_LLR = 40
 

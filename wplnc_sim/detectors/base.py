@@ -5,10 +5,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
-from wplnc_sim.errors import RunError
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
+from wplnc_sim.tools.errors import RunError
 
 
 @dataclass(frozen=True)

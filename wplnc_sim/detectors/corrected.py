@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples
 from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.learned import Lesson, Reality, Training
 from wplnc_sim.detectors.mixture import Mixture
@@ -11,6 +10,7 @@ from wplnc_sim.learning.clusters import Observed
 from wplnc_sim.learning.correction import FEATURES, OUTPUTS, REAL_SAMPLES_PER_EPOCH, Correction
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.decisions import labels_from_scores
+from wplnc_sim.tools.arrays import Array, Floats, Samples
 
 # What the network learns does not move with the channel, so it can take small steps.
 _WARM_SHARE = 0.1

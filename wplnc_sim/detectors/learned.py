@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples
 from wplnc_sim.detectors.base import Detector
 from wplnc_sim.learning.clusters import Clusters, Observed
+from wplnc_sim.tools.arrays import Array, Floats, Samples
 
 
 class Examples(NamedTuple):

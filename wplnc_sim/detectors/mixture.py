@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.detectors.base import Block
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.learning.tracking import ClusterTracker
 from wplnc_sim.phy.decisions import labels_from_scores
+from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 
 
 @detector("mixture")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wplnc_sim.errors import RunError
 from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer, OptimizerName
+from wplnc_sim.tools.errors import RunError
 
 
 @dataclass(frozen=True)

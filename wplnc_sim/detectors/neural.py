@@ -3,7 +3,6 @@
 from dataclasses import replace
 from typing import Annotated
 
-from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.corrected import CorrectedClusters
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
@@ -11,7 +10,8 @@ from wplnc_sim.detectors.networks import NetworkSettings
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.detectors.standalone import StandaloneNetwork
 from wplnc_sim.learning.mlp import Activation, Loss, OptimizerName
-from wplnc_sim.params import about
+from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.params import about
 
 Widths = tuple[Annotated[int, about("Units", ge=1, le=1024)], ...]
 

@@ -1,9 +1,9 @@
 """Detectors that compute their regions from a model: known gains and Gaussian noise."""
 
-from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.base import Block, Detector
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.phy import decisions
+from wplnc_sim.tools.arrays import Array, Symbols
 
 
 @detector("map")

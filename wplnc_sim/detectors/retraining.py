@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar, Literal, Protocol
 
 from wplnc_sim.detectors.base import DetectorSetup
-from wplnc_sim.params import about
-from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.registry import Factory, Kind, Spec, subclass_of
 
 RETRAINING = Kind("retraining policy")
 PolicySpec = Annotated[Spec, RETRAINING]

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 
 from wplnc_sim.detectors.base import Detector
 from wplnc_sim.detectors.retraining import PolicySpec
-from wplnc_sim.errors import InputError
-from wplnc_sim.params import about, written
-from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
+from wplnc_sim.tools.errors import InputError
+from wplnc_sim.tools.params import about, written
+from wplnc_sim.tools.registry import Factory, Kind, Spec, subclass_of
 
 DETECTORS = Kind("detector")
 DetectorSpec = Annotated[Spec, DETECTORS]

@@ -4,13 +4,13 @@ import math
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.networks import NetworkSettings, check_converging, falling_rates
 from wplnc_sim.learning.mlp import planar
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.decisions import labels_from_scores
+from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 
 _INPUT_RMS = 1.5
 # A warm start takes smaller steps than a fresh one, or it would shake off what it knows.

@@ -5,16 +5,16 @@ from collections import deque
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.detectors.base import Block, DetectorSetup, checked_log_probs
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Reality, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.detectors.weights import Weights, prefixed, read_weights, section
-from wplnc_sim.errors import BadValueError, RunError
 from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.tracking import ClusterTracker
 from wplnc_sim.phy.noise import NoiseSource
+from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.errors import BadValueError, RunError
 
 _REPLAYED_PER_EPOCH = 512
 _REPLAYED_PER_PAIR = 16

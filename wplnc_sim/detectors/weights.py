@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
-from wplnc_sim.errors import BadValueError
+from wplnc_sim.tools.arrays import Array
+from wplnc_sim.tools.errors import BadValueError
 
 FORMAT = "wplnc-weights"
 FORMAT_VERSION = 1

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.phy.fading import Fading
 from wplnc_sim.phy.noise import fill_with_noise
+from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.jit import kernel
 
 Span = tuple[int, int]
 

@@ -14,13 +14,13 @@ import numpy as np
 import simpy
 from simpy.events import NORMAL
 
-from wplnc_sim.arrays import Samples
 from wplnc_sim.engine.link import Link, Span, add_signal, noise_and_signal
 from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.engine.trace import Trace
 from wplnc_sim.phy.impairments import Impairment, apply_all
 from wplnc_sim.phy.noise import NoiseSource
-from wplnc_sim.records import maker
+from wplnc_sim.tools.arrays import Samples
+from wplnc_sim.tools.records import maker
 
 _reception = maker(Reception)
 _SAMPLE = np.dtype(np.complex64)

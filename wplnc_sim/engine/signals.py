@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from wplnc_sim.arrays import Samples
+from wplnc_sim.tools.arrays import Samples
 
 
 class FrameId(NamedTuple):

@@ -3,12 +3,12 @@
 import math
 from collections.abc import Iterator
 
-from wplnc_sim.arrivals import TrafficSetup
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.nodes.supply import ENDLESS, Demand
+from wplnc_sim.nodes.traffic import TrafficSetup
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import Plan
-from wplnc_sim.schemes.hops import Flow
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.seeds import Seeds
 
 _SPARE_FRAMES = 64
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from itertools import count
 
 from wplnc_sim.engine.clock import TimeStandsStillError
-from wplnc_sim.errors import RunError
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.nodes.supply import ENDLESS
+from wplnc_sim.tools.errors import RunError
 
 _EXCHANGES_PER_FLUSH = 1024
 _IDLE_EXCHANGES = 100_000

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from wplnc_sim.errors import BadValueError
 from wplnc_sim.experiment.measure import Measurement
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.result import NoSuchPathError, look_up
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.tools.errors import BadValueError
 
 
 def check_paths(scenario: Scenario) -> None:

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.registry import Spec
 from wplnc_sim.stats.tally import Tally
+from wplnc_sim.tools.registry import Spec
 
 # The share of bits that are wrong in the fade that a wrong bit typically comes from. It is
 # E[p^2] / E[p] for BPSK's error rate p under Rayleigh fading, at any high SNR.

@@ -12,11 +12,11 @@ from wplnc_sim.experiment.frame_fields import (
 )
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.sampling import Sampler, Samplers
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.nodes.scorer import FlowState
 from wplnc_sim.nodes.scores import FrameScore, Level
 from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.scenario.sums import unresolved_fades
-from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.stats.intervals import Moments
 
 _DECODED_FIELDS = ("frames", "frame_errors", "fer", "fer_ci", "bits", "bit_errors", "ber", "ber_ci")

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.nodes.seat import Seat
-from wplnc_sim.schemes.hops import Flow
 
 # Users' code may remember anything. Any memory above one exchange gives long batches.
 _UNKNOWN = 2.0

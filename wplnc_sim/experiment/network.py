@@ -9,7 +9,6 @@ import simpy
 from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.link import Link, Span
 from wplnc_sim.engine.radio import Medium, Radio
-from wplnc_sim.errors import RunError, users_traceback
 from wplnc_sim.experiment.demands import demands, horizon
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.receiver import Receiver
@@ -24,7 +23,8 @@ from wplnc_sim.phy.impairments import ImpairmentSetup
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.coding import plain_map
 from wplnc_sim.scenario.plan import formats_of, plan, relays_of
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.errors import RunError, users_traceback
+from wplnc_sim.tools.seeds import Seeds
 
 
 class Network:

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
-from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.file_record import (
     RECORD_FILE,
     WrittenFile,
@@ -19,6 +18,7 @@ from wplnc_sim.experiment.file_record import (
     written_files,
 )
 from wplnc_sim.experiment.interrupts import deferred_interrupt
+from wplnc_sim.tools.errors import InputError
 
 # The parts of a folder.
 RESULTS = "results"

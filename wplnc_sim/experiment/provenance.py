@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from wplnc_sim.params import Params
-from wplnc_sim.registry import Spec
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.tools.params import Params
+from wplnc_sim.tools.registry import Spec
 
 
 def values_in(value: Any) -> Iterator[Any]:

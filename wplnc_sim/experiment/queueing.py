@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterable
 
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.scenario.plan import relays_of
-from wplnc_sim.schemes.hops import Flow
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.overflow import Overflow
 from wplnc_sim.stats.tally import Tally

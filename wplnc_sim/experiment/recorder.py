@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
 from wplnc_sim.detectors.reference import Map
 from wplnc_sim.detectors.weights import Weights
 from wplnc_sim.engine.link import Link
@@ -20,6 +19,7 @@ from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.stats.tally import Bins
+from wplnc_sim.tools.arrays import Array
 
 STILLS = 4
 _FILM_FRAMES = 100

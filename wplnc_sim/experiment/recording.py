@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 
 class Snapshot(NamedTuple):

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
 from wplnc_sim.detectors.base import Block, Detector
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 GRID = 160
 # A user's detector may need much memory for each sample.

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from wplnc_sim.detectors.weights import Weights
-from wplnc_sim.errors import quoted, suggestion
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.tools.errors import quoted, suggestion
 
 FORMAT = "wplnc-result"
 FORMAT_VERSION = 1

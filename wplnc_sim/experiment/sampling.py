@@ -7,7 +7,7 @@ from wplnc_sim.experiment.fades import errors_in_a_fade
 from wplnc_sim.experiment.memory import Memory
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.queueing import Queueing
-from wplnc_sim.schemes.hops import Flow
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.tally import Tally
 

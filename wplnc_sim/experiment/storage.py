@@ -11,10 +11,10 @@ from typing import Any
 import yaml
 
 from wplnc_sim.detectors.weights import write_weights
-from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.output_folder import INPUTS, REPORT, RESULTS, OutputFolder
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
+from wplnc_sim.tools.errors import InputError
 
 RESULT_FILE = "result.json"
 SWEEP_FILE = "sweep.json"

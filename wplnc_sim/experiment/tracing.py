@@ -7,10 +7,10 @@ from collections.abc import Collection
 from pathlib import Path
 
 from wplnc_sim.engine.trace import Event
-from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.file_record import RECORD_FILE
 from wplnc_sim.experiment.output_folder import is_among, other_names
 from wplnc_sim.experiment.storage import CHUNKS_FILE, RUN_FILES, SWEEP_FILE
+from wplnc_sim.tools.errors import InputError
 
 _NAMES_OF_RESULTS = {*RUN_FILES, SWEEP_FILE, CHUNKS_FILE, RECORD_FILE}
 _SUFFIXES_OF_INPUTS = {".yaml", ".yml", ".py", ".npz"}

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.learning.mlp import Mlp, Optimizer, planar
 from wplnc_sim.phy.noise import NoiseSource
+from wplnc_sim.tools.arrays import Array, Samples
 
 Distortion = Callable[[Array], Array]
 SampledChannel = Callable[[Array], Array]

@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats
-from wplnc_sim.jit import inlined, kernel
 from wplnc_sim.phy.fastmath import exp_negative, f32, larger, log_positive
 from wplnc_sim.phy.tiles import column_maxima
+from wplnc_sim.tools.arrays import Array, Floats
+from wplnc_sim.tools.jit import inlined, kernel
 
 RELU, LEAKY_RELU, TANH, SIGMOID = range(4)
 CROSS_ENTROPY, SQUARED_ERROR = range(2)

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.learning import em
 from wplnc_sim.learning.noise_model import total_variance
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.noise import BATCH, OUTPUT, NoiseSource, fill_with_noise, next_bits
+from wplnc_sim.tools.arrays import Array, Floats, Samples
+from wplnc_sim.tools.jit import kernel
 
 # Boundaries lie where samples are rare, so replay widens the noise by up to this factor.
 _WIDEST_REPLAY = 2.0

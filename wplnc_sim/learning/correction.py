@@ -10,11 +10,11 @@ import math
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.mlp import Optimizer
 from wplnc_sim.phy.noise import NoiseSource
+from wplnc_sim.tools.arrays import Array, Floats, Samples
+from wplnc_sim.tools.jit import kernel
 
 FEATURES = 5
 OUTPUTS = 2

@@ -6,10 +6,10 @@ Gaussians: `noise` is (4, components), holding their means' I and Q, variances a
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.phy.fastmath import exp_negative, f32, log_positive
 from wplnc_sim.phy.tiles import TILE, column_maxima, split_axes
+from wplnc_sim.tools.arrays import Array, Floats, Samples
+from wplnc_sim.tools.jit import kernel
 
 UNKNOWN = -1
 

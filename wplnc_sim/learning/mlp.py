@@ -6,9 +6,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from wplnc_sim.arrays import Floats, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.learning import backprop
+from wplnc_sim.tools.arrays import Floats, Samples
+from wplnc_sim.tools.jit import kernel
 
 Activation = Literal["relu", "leaky_relu", "tanh", "sigmoid"]
 Loss = Literal["cross_entropy", "squared_error"]

@@ -6,8 +6,8 @@ residuals pay for more by the Bayesian information criterion.
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
 from wplnc_sim.learning import em
+from wplnc_sim.tools.arrays import Array
 
 _ITERATIONS = 60
 _FEWEST_SAMPLES_PER_COMPONENT = 32

@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.learning.mlp import Mlp, Optimizer
 from wplnc_sim.learning.signatures import cluster_score, signatures
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.processes import gaussian
+from wplnc_sim.tools.arrays import Array, Samples
 
 Question = Literal["transmitters", "modulation"]
 Method = Literal["neural", "energy", "clustering"]

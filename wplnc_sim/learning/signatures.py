@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.learning import em
 from wplnc_sim.phy.fastmath import f32
+from wplnc_sim.tools.arrays import Array, Floats, Samples
+from wplnc_sim.tools.jit import kernel
 
 # Squared distances, in units of the noise variance.
 _RADII = (2.0 ** np.arange(-2, 11)).astype(np.float32)

@@ -12,14 +12,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.learning import em
 from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.noise_model import fit_noise, total_variance
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.pilots import NOISE_FLOOR, GainEstimator
+from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.jit import kernel
 
 _KNOWN_SYMBOLS_KEPT = 8192
 _ITERATIONS = 30

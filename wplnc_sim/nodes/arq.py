@@ -3,10 +3,10 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.nodes.node import Node
-from wplnc_sim.schemes.hops import Flow
+from wplnc_sim.tools.arrays import Symbols
 
 
 class _Outstanding(NamedTuple):

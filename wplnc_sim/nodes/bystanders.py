@@ -6,8 +6,8 @@ from typing import Annotated, get_args
 from wplnc_sim.learning.recognition import ANSWERS, Conditions, Method, Question, Recogniser
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.specs import Steps, behaviour
-from wplnc_sim.params import about
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.seeds import Seeds
 
 
 @behaviour("interferer")

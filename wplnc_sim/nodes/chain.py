@@ -8,11 +8,11 @@ of their frames, and take differences on arrival: a constant shift then spoils a
 
 import numpy as np
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId, Reception
+from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.nodes.duties import Duty, Outgoing
 from wplnc_sim.nodes.station import Station
-from wplnc_sim.schemes.hops import Hop
+from wplnc_sim.tools.arrays import Symbols
 
 
 class ChainState:

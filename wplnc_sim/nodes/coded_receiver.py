@@ -4,7 +4,6 @@ from typing import Self
 
 import numpy as np
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.detectors.base import checked_log_probs, gives_pair_probabilities
 from wplnc_sim.engine.signals import Reception
@@ -12,6 +11,7 @@ from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.phy.checksum import to_bits
 from wplnc_sim.phy.scatter import at_least_as_noisy_as_seen
+from wplnc_sim.tools.arrays import Symbols
 
 # What a decision with no soft output is taken to be worth: it is wrong once in twenty times.
 _HARD_LLR = 3.0

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import simpy
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId, Reception
+from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.nodes.station import Held, Station
 from wplnc_sim.phy.decisions import Channel
-from wplnc_sim.schemes.hops import Flow, Hop
+from wplnc_sim.tools.arrays import Symbols
 
 Outgoing = tuple[Symbols, Sequence[FrameId]]
 

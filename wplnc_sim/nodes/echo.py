@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.engine.signals import Reception
+from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel, nearest_labels, pair_log_probs
 from wplnc_sim.phy.pilots import GainEstimator
 from wplnc_sim.phy.scatter import at_least_as_noisy_as_seen
-from wplnc_sim.schemes.hops import Hop
+from wplnc_sim.tools.arrays import Symbols
 
 
 class EchoReceiver:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wplnc_sim.arrays import Samples, Symbols
 from wplnc_sim.engine.link import Link
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.pilots import GainEstimator, separable
 from wplnc_sim.phy.scatter import scatter
+from wplnc_sim.tools.arrays import Samples, Symbols
 
 
 class TrueChannel:

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
 from wplnc_sim.learning.tracking import ClusterTracker
+from wplnc_sim.netcode.codebook import Codebook
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.codebook import Codebook
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 # Each bit of a map's index is sent this often, as BPSK: a wrong index costs the whole frame.
 INDEX_REPEATS = 4

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import simpy
 
-from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.engine.radio import Outcome, Radio
 from wplnc_sim.engine.signals import Echo, FrameId, Header, Reception
+from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.echo import EchoReceiver
 from wplnc_sim.nodes.mapping import Mapping
 from wplnc_sim.nodes.receiver import Receiver
@@ -22,10 +23,9 @@ from wplnc_sim.nodes.specs import NodeSpec
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.checksum import word_symbols
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.phy.hnc import HncMap
-from wplnc_sim.records import maker
-from wplnc_sim.registry import Spec
-from wplnc_sim.schemes.hops import Flow, Hop
+from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.records import maker
+from wplnc_sim.tools.registry import Spec
 
 _header = maker(Header)
 LONGEST_RECEPTION = 2**26

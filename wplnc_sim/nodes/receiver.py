@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.detectors.base import Block, checked_log_probs
 from wplnc_sim.detectors.learned import Training
 from wplnc_sim.engine.link import Link
@@ -20,8 +19,9 @@ from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.pilots import known_symbols
-from wplnc_sim.records import maker
-from wplnc_sim.registry import Spec
+from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.records import maker
+from wplnc_sim.tools.registry import Spec
 
 _block = maker(Block)
 

@@ -12,7 +12,7 @@ from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.registry import Spec
+from wplnc_sim.tools.registry import Spec
 
 
 class Receivers:

@@ -3,12 +3,12 @@
 import simpy
 
 from wplnc_sim.engine.signals import FrameId, Reception
+from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.nodes import duties
 from wplnc_sim.nodes.chain import ChainState, Wave
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.specs import Steps, behaviour
 from wplnc_sim.nodes.station import Screen, Station
-from wplnc_sim.schemes.hops import Flow, Hop
 
 
 @behaviour("source")

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId
+from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.nodes.scores import (
     ATTEMPT,
     DELIVERED,
@@ -19,9 +19,9 @@ from wplnc_sim.nodes.scores import (
 )
 from wplnc_sim.nodes.supply import Demand, FileTransfer, Supply
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.records import maker
-from wplnc_sim.schemes.hops import Flow
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.arrays import Symbols
+from wplnc_sim.tools.records import maker
+from wplnc_sim.tools.seeds import Seeds
 
 
 class Frame(NamedTuple):

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
 from wplnc_sim.stats.overflow import Walk
 from wplnc_sim.stats.tally import Bins, Tally
+from wplnc_sim.tools.arrays import Array
 
 SERIES_WINDOWS = 128
 # What became of a frame: decoded and refused, delivered, or dropped for one of the causes.

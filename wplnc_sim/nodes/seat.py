@@ -7,10 +7,10 @@ from typing import Any
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
 from wplnc_sim.detectors.learned import LearnedDetector, Training
 from wplnc_sim.detectors.trainer import Trainer
-from wplnc_sim.errors import RunError
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.errors import RunError
+from wplnc_sim.tools.seeds import Seeds
 
 
 class Seat:

@@ -8,12 +8,12 @@ import simpy
 from pydantic import AfterValidator, model_validator
 
 from wplnc_sim.detectors.specs import DetectorSpec
-from wplnc_sim.errors import BadValueError, InputError
-from wplnc_sim.params import Params, about, written
-from wplnc_sim.phy.hnc import checked_table
+from wplnc_sim.netcode.maps import checked_table
 from wplnc_sim.phy.impairments import ImpairmentSpec
 from wplnc_sim.phy.modulation import Modulation
-from wplnc_sim.registry import Factory, Kind, Spec
+from wplnc_sim.tools.errors import BadValueError, InputError
+from wplnc_sim.tools.params import Params, about, written
+from wplnc_sim.tools.registry import Factory, Kind, Spec
 
 BEHAVIOURS = Kind("behaviour", tag="behaviour")
 

@@ -4,14 +4,14 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.engine.signals import FrameId, Reception
+from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.nodes.arq import Acknowledger, Retransmitter
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.specs import RelaySpec
-from wplnc_sim.records import maker
-from wplnc_sim.schemes.hops import Flow, Hop
+from wplnc_sim.tools.arrays import Symbols
+from wplnc_sim.tools.records import maker
 
 Screen = Callable[[Receiver, Reception, Symbols], Symbols | None]
 """Sees a relay's decisions before they are queued; returns what to forward, or None to drop."""

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Symbols
 from wplnc_sim.phy.checksum import to_bits, to_symbols
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.tools.arrays import Symbols
 
 ENDLESS = 10**18
 

@@ -4,12 +4,12 @@ import numpy as np
 
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header
-from wplnc_sim.errors import RunError
+from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.nodes.receiver import Receiver
 from wplnc_sim.nodes.specs import Steps
 from wplnc_sim.nodes.world import World
 from wplnc_sim.phy.pilots import known_symbols
-from wplnc_sim.schemes.hops import Hop
+from wplnc_sim.tools.errors import RunError
 
 
 def send_training(world: World, radio: Radio, hop: Hop) -> Steps:

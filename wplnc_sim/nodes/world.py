@@ -7,13 +7,13 @@ from typing import Any
 from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.trace import Trace
+from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.mac.planner.schedule import Schedule
+from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.mapping import Mapping
 from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.phy.hnc import HncMap
-from wplnc_sim.schemes.hops import Flow, Hop
-from wplnc_sim.schemes.schedule import Schedule
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.seeds import Seeds
 
 
 @dataclass

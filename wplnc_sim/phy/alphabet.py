@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Sequence
+from typing import Protocol
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
 from wplnc_sim.phy.constellation import Constellation
-from wplnc_sim.phy.hnc import HncMap
+from wplnc_sim.tools.arrays import Array, Symbols
 
 MAX_PAIRS = 4096
 """That a detector is asked to weigh for each sample: two senders of 64 points."""
+
+
+class Labelling(Protocol):
+    """A network map, as far as an alphabet needs one."""
+
+    def combine(self, first: Symbols, second: Symbols) -> Symbols: ...
 
 
 class Alphabet:
@@ -19,7 +25,9 @@ class Alphabet:
     Pair `a * M + b` is the first sender's symbol `a` with the second's `b`.
     """
 
-    def __init__(self, constellations: Sequence[Constellation], hnc: HncMap | None = None) -> None:
+    def __init__(
+        self, constellations: Sequence[Constellation], hnc: Labelling | None = None
+    ) -> None:
         self.constellations = tuple(constellations)
         self.shape = tuple(each.size for each in constellations)
         self.size = math.prod(self.shape)
@@ -31,10 +39,12 @@ class Alphabet:
         """(senders, pairs): the point that each sender contributes."""
         self.use(hnc)
 
-    def use(self, hnc: HncMap | None) -> None:
+    def use(self, hnc: Labelling | None) -> None:
         """A relay whose map changes calls this before each frame."""
         self.hnc = hnc
-        self.labels: Symbols = hnc.table.ravel() if hnc else np.arange(self.size).astype(np.uint8)
+        self.labels: Symbols = (hnc.combine(*self.symbols) if hnc else np.arange(self.size)).astype(
+            np.uint8
+        )
         """(pairs,): the hierarchical symbol of each pair."""
         self.label_count = int(self.labels.max()) + 1
 

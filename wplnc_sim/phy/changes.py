@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.phy.pilots import NOISE_FLOOR
+from wplnc_sim.tools.arrays import Array, Samples
 
 # A shorter stretch would be explained by its own gains, whatever the noise.
 _FEWEST_SAMPLES_PER_SENDER = 4

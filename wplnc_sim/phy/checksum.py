@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.tools.arrays import Array, Symbols
 
 CRC_BITS = 32
 

@@ -8,9 +8,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
-from wplnc_sim.errors import BadValueError, quoted, suggestion
-from wplnc_sim.scalars import spelling
+from wplnc_sim.tools.arrays import Array
+from wplnc_sim.tools.errors import BadValueError, quoted, suggestion
+from wplnc_sim.tools.scalars import spelling
 
 MAX_POINTS = 256
 _SIZES = (2, 4, 8, 16, 32, 64, 128, MAX_POINTS)

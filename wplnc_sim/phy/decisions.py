@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples, Symbols
-from wplnc_sim.jit import inlined, kernel
 from wplnc_sim.phy.alphabet import Alphabet, normalise_log_probs
 from wplnc_sim.phy.fastmath import exp_negative, f32, smaller
 from wplnc_sim.phy.tiles import best_sums, decide_in_tiles, fixed_centre
+from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
+from wplnc_sim.tools.jit import inlined, kernel
 
 _SYMBOL = np.dtype(np.uint8)
 

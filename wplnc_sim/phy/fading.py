@@ -15,12 +15,12 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import model_validator
 
-from wplnc_sim.arrays import Array
-from wplnc_sim.errors import BadValueError
-from wplnc_sim.params import about
 from wplnc_sim.phy.processes import BlockDraws, ClarkeProcess, RandomWalk, gaussian
-from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.arrays import Array
+from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.registry import Factory, Kind, Spec, subclass_of
+from wplnc_sim.tools.seeds import Seeds
 
 FADING = Kind("fading")
 FadingSpec = Annotated[Spec, FADING]

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.jit import inlined
+from wplnc_sim.tools.jit import inlined
 
 f32 = np.float32
 _LN2 = f32(math.log(2))

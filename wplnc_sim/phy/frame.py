@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Samples, Symbols
-from wplnc_sim.jit import kernel
 from wplnc_sim.phy.checksum import CRC_BITS, check_symbols
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.pilots import known_symbols
+from wplnc_sim.tools.arrays import Samples, Symbols
+from wplnc_sim.tools.jit import kernel
 
 _SYMBOL, _SAMPLE = np.dtype(np.uint8), np.dtype(np.complex64)
 _PAYLOAD_SYMBOLS_AT_ONCE = 2**15

@@ -9,10 +9,10 @@ from typing import Annotated
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
-from wplnc_sim.params import about
 from wplnc_sim.phy.processes import gaussian
-from wplnc_sim.registry import Factory, Kind, Spec, subclass_of
+from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.registry import Factory, Kind, Spec, subclass_of
 
 IMPAIRMENTS = Kind("impairment")
 ImpairmentSpec = Annotated[Spec, IMPAIRMENTS]

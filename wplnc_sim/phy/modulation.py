@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from pydantic import AfterValidator, WithJsonSchema
 
-from wplnc_sim.errors import BadValueError
 from wplnc_sim.phy.constellation import KNOWN_AS, NAMES, constellation, standard_name
 from wplnc_sim.phy.point_files import read_points
+from wplnc_sim.tools.errors import BadValueError
 
 
 def write_points(path: Path, points: Sequence[complex], comment: str) -> None:

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
-from wplnc_sim.jit import inlined, kernel
 from wplnc_sim.phy.fastmath import f32, log_positive, sin_cos_small
+from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.jit import inlined, kernel
 
 u32, u64 = np.uint32, np.uint64
 

@@ -4,9 +4,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples, Symbols
-from wplnc_sim.jit import kernel
 from wplnc_sim.phy.constellation import Constellation
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
+from wplnc_sim.tools.jit import kernel
 
 # Samples are float32: a residual below this share of the signal is rounding, not noise.
 NOISE_FLOOR = 1e-13

@@ -10,9 +10,9 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from wplnc_sim.errors import BadValueError, quoted
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.scalars import read_complex
+from wplnc_sim.tools.errors import BadValueError, quoted
+from wplnc_sim.tools.scalars import read_complex
 
 _MAX_BYTES = 100_000
 _COMMENT = re.compile("[#%]")

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.arrays import Array
+from wplnc_sim.tools.seeds import Seeds
 
 
 def gaussian(rng: np.random.Generator, count: int) -> Array:

@@ -9,9 +9,9 @@ import math
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
-from wplnc_sim.jit import kernel
 from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.jit import kernel
 
 _MOST_SAMPLES = 256
 # Standard deviations of a mean square: by chance, Gaussian noise does not get this far.

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Floats, Samples, Symbols
-from wplnc_sim.jit import inlined, kernel
 from wplnc_sim.phy.fastmath import exp_negative, f32, larger, smaller
+from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
+from wplnc_sim.tools.jit import inlined, kernel
 
 TILE = 256
 

@@ -14,8 +14,8 @@ from matplotlib.lines import Line2D
 
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure, plain
 from wplnc_sim.report.summary import Results, swept_value
-from wplnc_sim.scalars import spelling
 from wplnc_sim.sweeps.known_rates import theory_rates
+from wplnc_sim.tools.scalars import spelling
 
 MOST_CURVES = 14
 _UNITS = {"db": "dB", "deg": "degrees", "hz": "Hz", "bits": "bits"}

@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from PIL import Image
 
-from wplnc_sim.arrays import Array
 from wplnc_sim.experiment.recorder import STILLS
 from wplnc_sim.experiment.recording import Snapshot
 from wplnc_sim.report.style import COLOURS, new_figure, plain
+from wplnc_sim.tools.arrays import Array
 
 _MOST_COLUMNS = 6
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from wplnc_sim.arrays import Array
 from wplnc_sim.experiment.measure import detector_path
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.report.style import COLOURS, legend_above, line_style, log_scale, new_figure, plain
 from wplnc_sim.report.summary import Results, detectors
+from wplnc_sim.tools.arrays import Array
 
 Series = Mapping[str, Array]
 

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from wplnc_sim.errors import InputError
 from wplnc_sim.experiment.storage import REPORT_FILE
 from wplnc_sim.report import summary
 from wplnc_sim.report.comparison import COMPARISON_FILE
@@ -12,6 +11,7 @@ from wplnc_sim.report.page import Page
 from wplnc_sim.report.run_report import add_rerun
 from wplnc_sim.report.style import house_style
 from wplnc_sim.sweeps.table import SweepResult
+from wplnc_sim.tools.errors import InputError
 
 
 def write(result: SweepResult, folder: Path) -> Path:

@@ -7,16 +7,16 @@ from typing import Any
 from wplnc_sim.detectors.base import DetectorSetup
 from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
 from wplnc_sim.detectors.trainer import Trainer
-from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.pilots import known_symbols, separable
-from wplnc_sim.registry import Spec
 from wplnc_sim.scenario.coding import check_map, decoding_of, frame_formats, usual_hnc
 from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import Plan, formats_of, plan, relays_of
 from wplnc_sim.scenario.sums import check_sums
-from wplnc_sim.seeds import Seeds
+from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
+from wplnc_sim.tools.registry import Spec
+from wplnc_sim.tools.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
 DEFAULT_FRAMES = 1000

@@ -7,16 +7,16 @@ import numpy as np
 from wplnc_sim.codes.base import CODES, CodeSetup
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.detectors.base import gives_pair_probabilities
-from wplnc_sim.errors import BadValueError
+from wplnc_sim.mac.planner.hops import Hop
+from wplnc_sim.netcode.codebook import MOST_POINTS, Codebook, codebook
+from wplnc_sim.netcode.maps import HncMap, default_hnc, hnc_map
 from wplnc_sim.nodes.mapping import Mapping
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.checksum import CRC_BITS
-from wplnc_sim.phy.codebook import MOST_POINTS, Codebook, codebook
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.phy.hnc import HncMap, default_hnc, hnc_map
 from wplnc_sim.scenario.model import Scenario
-from wplnc_sim.schemes.hops import Hop
+from wplnc_sim.tools.errors import BadValueError
 
 Mappings = dict[tuple[str, tuple[str, ...]], Mapping]
 """By a relay and its two senders, wherever a plain map will not do."""

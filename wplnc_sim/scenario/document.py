@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
-from wplnc_sim.errors import KeyPath, quoted
-from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario.python_parser import PythonParser
+from wplnc_sim.tools.errors import KeyPath, quoted
+from wplnc_sim.tools.scalars import spelling
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 32

@@ -4,8 +4,8 @@ import math
 from collections.abc import Iterator
 from itertools import combinations
 
-from wplnc_sim.errors import BadValueError
 from wplnc_sim.scenario.model import MAX_LINKS, Gain, Link, Scenario
+from wplnc_sim.tools.errors import BadValueError
 
 _NEAREST_M = 1.0
 _HIGHEST_SNR_DB = 300

@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from wplnc_sim.errors import KeyPath
-from wplnc_sim.params import is_nothing
-from wplnc_sim.scalars import spelling
+from wplnc_sim.tools.errors import KeyPath
+from wplnc_sim.tools.params import is_nothing
+from wplnc_sim.tools.scalars import spelling
 
 LEVEL_KEYS = ("snr_db", "eb_n0_db")
 BOTH_LEVELS = "give either snr_db or eb_n0_db, not both"

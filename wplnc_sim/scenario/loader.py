@@ -9,9 +9,6 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wplnc_sim.errors import BadValueError, InputError, KeyPath, suggestion
-from wplnc_sim.plugins import load_installed_plugins
-from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario import overrides
 from wplnc_sim.scenario.checks import complete
 from wplnc_sim.scenario.document import (
@@ -26,6 +23,9 @@ from wplnc_sim.scenario.levels import drop_replaced_levels, is_same_setting, lev
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.scenario.refusals import first_refusal
 from wplnc_sim.scenario.shipped import shipped_topologies
+from wplnc_sim.tools.errors import BadValueError, InputError, KeyPath, suggestion
+from wplnc_sim.tools.plugins import load_installed_plugins
+from wplnc_sim.tools.scalars import spelling
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | PathLike[str]
 

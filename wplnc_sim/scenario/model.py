@@ -15,17 +15,17 @@ from pydantic import (
     model_validator,
 )
 
-from wplnc_sim.arrivals import TrafficSpec
 from wplnc_sim.codes.base import CodeSpec
-from wplnc_sim.errors import BadValueError, InputError
+from wplnc_sim.mac.planner.hops import Scheme
 from wplnc_sim.nodes.specs import BehaviourSpec, Outages
-from wplnc_sim.params import Params, about, written
+from wplnc_sim.nodes.traffic import TrafficSpec
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.phy.modulation import Modulation
-from wplnc_sim.scalars import read_complex
 from wplnc_sim.scenario.levels import BOTH_LEVELS, LEVEL_KEYS, level_named
 from wplnc_sim.scenario.ranges import check_point_count, swept_values
-from wplnc_sim.schemes.hops import Scheme
+from wplnc_sim.tools.errors import BadValueError, InputError
+from wplnc_sim.tools.params import Params, about, written
+from wplnc_sim.tools.scalars import read_complex
 
 MAX_NODES = 1000
 MAX_LINKS = 20_000

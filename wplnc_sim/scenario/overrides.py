@@ -4,11 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from wplnc_sim.errors import BadValueError, KeyPath, quoted, suggestion
-from wplnc_sim.params import Params, plain
-from wplnc_sim.registry import KINDS, Spec
-from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario.model import Gain
+from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
+from wplnc_sim.tools.params import Params, plain
+from wplnc_sim.tools.registry import KINDS, Spec
+from wplnc_sim.tools.scalars import spelling
 
 
 def as_written(value: Any) -> Any:

@@ -3,7 +3,11 @@
 from itertools import chain
 from typing import NamedTuple
 
-from wplnc_sim.errors import BadValueError
+from wplnc_sim.mac.planner.combining import acknowledgement_hops, plan_hops
+from wplnc_sim.mac.planner.hops import Flow, PlanError
+from wplnc_sim.mac.planner.routes import find_routes, routes_back
+from wplnc_sim.mac.planner.schedule import Schedule
+from wplnc_sim.mac.planner.solvability import check_solvable
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
@@ -11,11 +15,7 @@ from wplnc_sim.scenario.coding import Mappings, check_chain_maps, frame_formats,
 from wplnc_sim.scenario.edges import edges_of
 from wplnc_sim.scenario.geometry import derived_links
 from wplnc_sim.scenario.model import Link, Scenario
-from wplnc_sim.schemes.combining import acknowledgement_hops, plan_hops
-from wplnc_sim.schemes.hops import Flow, PlanError
-from wplnc_sim.schemes.routes import find_routes, routes_back
-from wplnc_sim.schemes.schedule import Schedule
-from wplnc_sim.schemes.solvability import check_solvable
+from wplnc_sim.tools.errors import BadValueError
 from wplnc_sim.topology import Topology
 
 

@@ -3,10 +3,10 @@
 from itertools import product
 from typing import Any, NamedTuple
 
-from wplnc_sim.errors import BadValueError, KeyPath
-from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario.loader import vary
 from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.tools.errors import BadValueError, KeyPath
+from wplnc_sim.tools.scalars import spelling
 
 NOT_SIMULATED = ("name", "expect", "sweep", "until")
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any, NamedTuple
 
-from wplnc_sim.errors import BadValueError
-from wplnc_sim.params import plain
-from wplnc_sim.scalars import read_decimal, spelling
+from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.tools.params import plain
+from wplnc_sim.tools.scalars import read_decimal, spelling
 
 MAX_SWEEP_POINTS = 10_000
 

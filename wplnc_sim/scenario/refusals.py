@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from wplnc_sim.errors import BadValueError, quoted
+from wplnc_sim.tools.errors import BadValueError, quoted
 
 _WORDING = {
     "missing": "this key is missing",

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from wplnc_sim.plugins import load_installed_plugins
-from wplnc_sim.registry import KINDS
 from wplnc_sim.scenario import model
 from wplnc_sim.scenario.typed_schema import as_typed
+from wplnc_sim.tools.plugins import load_installed_plugins
+from wplnc_sim.tools.registry import KINDS
 
 _TYPE_NAMES = {"integer": "whole number", "string": "text", "boolean": "true or false"}
 _FORMAT_NAMES = {"path": "file", "complex": "complex number"}

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from wplnc_sim.errors import BadValueError, quoted
+from wplnc_sim.netcode.maps import HncMap, hnc_map
+from wplnc_sim.netcode.overlaps import gap_between_labels
 from wplnc_sim.phy.alphabet import MAX_PAIRS
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.phy.hnc import HncMap, hnc_map
-from wplnc_sim.phy.overlaps import gap_between_labels
 from wplnc_sim.scenario.model import Link, Scenario
 from wplnc_sim.scenario.plan import Plan, formats_of, relays_of
+from wplnc_sim.tools.errors import BadValueError, quoted
 
 
 class Sum(NamedTuple):

@@ -10,8 +10,8 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from wplnc_sim.params import NOTHING
-from wplnc_sim.scalars import TRUTH, UNSIGNED, spelling, units_of
+from wplnc_sim.tools.params import NOTHING
+from wplnc_sim.tools.scalars import TRUTH, UNSIGNED, spelling, units_of
 
 Schema = dict[str, Any]
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
+from wplnc_sim.tools.arrays import Array
 
 FEWEST_UNITS = 10
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
+from wplnc_sim.tools.arrays import Array
 
 # Correlation under Clarke's spectrum dies slowly, so batches are as long as the run allows.
 MOST_BATCHES = 20

@@ -4,9 +4,9 @@ from copy import deepcopy
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.stretches import Gaps, batch_starts
+from wplnc_sim.tools.arrays import Array
 
 # A frame may be scored this many exchanges late and still count in its own.
 _OPEN_EXCHANGES = 256

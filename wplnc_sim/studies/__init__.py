@@ -3,11 +3,11 @@
 from os import PathLike
 from pathlib import Path
 
-from wplnc_sim.errors import BadValueError, InputError
 from wplnc_sim.experiment.output_folder import STUDY, OutputFolder
 from wplnc_sim.experiment.storage import REPORT_FILE
 from wplnc_sim.report.summary import Table
-from wplnc_sim.scalars import read_choice
+from wplnc_sim.tools.errors import BadValueError, InputError
+from wplnc_sim.tools.scalars import read_choice
 
 # Each is a function of that name in the module given, which is imported only to run it.
 STUDIES = {

@@ -8,15 +8,15 @@ from matplotlib.colors import ListedColormap, LogNorm
 from matplotlib.figure import Figure
 
 from wplnc_sim import theory
-from wplnc_sim.arrays import Array
+from wplnc_sim.netcode.codebook import Codebook, codebook, singular_states
+from wplnc_sim.netcode.maps import HncMap, hnc_map
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.codebook import Codebook, codebook, singular_states
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.decisions import Channel, most_probable_labels
-from wplnc_sim.phy.hnc import HncMap, hnc_map
 from wplnc_sim.report.style import COLOURS, new_figure
 from wplnc_sim.report.summary import Table, number
 from wplnc_sim.studies.workbench import Workbench
+from wplnc_sim.tools.arrays import Array
 
 _SNR_DB, _EXTENT = 18, 1.8
 # Enough for a colour.

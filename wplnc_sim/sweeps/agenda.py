@@ -11,11 +11,11 @@ from dataclasses import dataclass, field
 from itertools import count, pairwise
 from typing import Any
 
-from wplnc_sim.scalars import spelling
 from wplnc_sim.scenario.model import Until
 from wplnc_sim.sweeps.chunks import Task
 from wplnc_sim.sweeps.counts import Counts
 from wplnc_sim.sweeps.skipping import has_only_less_noise, is_below
+from wplnc_sim.tools.scalars import spelling
 
 Chunk = tuple[str, int]
 """A point's fingerprint, and the chunk's place in that point."""

@@ -6,16 +6,16 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.provenance import named_files, users_types
 from wplnc_sim.experiment.simulate import simulate
-from wplnc_sim.registry import Spec
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.points import NOT_SIMULATED
-from wplnc_sim.seeds import Seeds
 from wplnc_sim.sweeps import identity
 from wplnc_sim.sweeps.counts import Counts
 from wplnc_sim.sweeps.travelling_types import pack_types, registered_copies
+from wplnc_sim.tools.errors import InputError, RunError
+from wplnc_sim.tools.registry import Spec
+from wplnc_sim.tools.seeds import Seeds
 
 
 class Task(NamedTuple):

@@ -6,9 +6,9 @@ from concurrent.futures import Future
 from time import monotonic
 from typing import Any
 
-from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.sweeps.chunks import Task, run_chunk
 from wplnc_sim.sweeps.counts import Counts
+from wplnc_sim.tools.errors import InputError, RunError
 
 _SECONDS_BETWEEN_CENSUSES = 2
 # These log errors when the scheduler goes, which the sweep reports in a line of its own.

@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
-from wplnc_sim.errors import RunError
 from wplnc_sim.experiment.frame_fields import Sums
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.tools.errors import RunError
 
 
 class Counts(NamedTuple):

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from wplnc_sim.errors import InputError
 from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.file_record import written_files
 from wplnc_sim.experiment.output_folder import INPUTS, REPORT, RESULTS, OutputFolder
 from wplnc_sim.sweeps.agenda import Chunk
 from wplnc_sim.sweeps.counts import Counts
 from wplnc_sim.sweeps.table import FORMAT, FORMAT_VERSION, SweepResult
+from wplnc_sim.tools.errors import InputError
 
 _TABLE_FILE = "results.csv"
 _FIXED_NAMES = (storage.SWEEP_FILE, _TABLE_FILE, storage.REPORT_FILE, storage.CHUNKS_FILE)

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from wplnc_sim.registry import Spec
 from wplnc_sim.sweeps.used_values import UsedValues
+from wplnc_sim.tools.registry import Spec
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 

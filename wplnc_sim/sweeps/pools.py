@@ -9,9 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, Protocol
 
-from wplnc_sim.errors import RunError
 from wplnc_sim.sweeps.chunks import Task, run_chunk
 from wplnc_sim.sweeps.counts import Counts
+from wplnc_sim.tools.errors import RunError
 
 _THREADED_LIBRARIES = ("OMP", "OPENBLAS", "MKL", "NUMBA")
 _ATTEMPTS = 3

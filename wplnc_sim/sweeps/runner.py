@@ -5,7 +5,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from contextlib import closing
 from time import monotonic
 
-from wplnc_sim.errors import InputError, RunError
 from wplnc_sim.experiment.interrupts import deferred_interrupt
 from wplnc_sim.experiment.provenance import input_files, plugin_files
 from wplnc_sim.scenario import Scenario
@@ -18,6 +17,7 @@ from wplnc_sim.sweeps.folder import SweepFolder
 from wplnc_sim.sweeps.identity import without_values
 from wplnc_sim.sweeps.pools import Pool
 from wplnc_sim.sweeps.table import SweepResult
+from wplnc_sim.tools.errors import InputError, RunError
 
 _SECONDS_BETWEEN_TABLES = 5
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import cloudpickle
 
-from wplnc_sim.registry import KINDS, Spec
 from wplnc_sim.sweeps import identity
+from wplnc_sim.tools.registry import KINDS, Spec
 
 # Dask may run several chunks in one process, and there is one registry.
 _REGISTRY_LOCK = threading.Lock()

@@ -7,8 +7,8 @@ import threading
 from queue import SimpleQueue
 from typing import Any, BinaryIO, NoReturn
 
-from wplnc_sim.errors import RunError, users_traceback
 from wplnc_sim.sweeps.chunks import run_chunk
+from wplnc_sim.tools.errors import RunError, users_traceback
 
 
 def _take_over_pipes() -> tuple[BinaryIO, BinaryIO]:

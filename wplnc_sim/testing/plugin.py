@@ -9,9 +9,9 @@ from typing import Any
 
 import pytest
 
-from wplnc_sim.errors import WplncError
 from wplnc_sim.testing import assert_expectations
 from wplnc_sim.testing.recognition import is_scenario_test
+from wplnc_sim.tools.errors import WplncError
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from wplnc_sim.netcode.maps import default_hnc, hnc_map
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.hnc import default_hnc, hnc_map
 from wplnc_sim.theory.integration import distinct_centres
 
 _NODES_AN_AXIS = 40

@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Samples
 from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.tools.arrays import Array, Samples
 
 DecisionMap = Callable[[Samples], Array]
 

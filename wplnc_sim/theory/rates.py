@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
+from wplnc_sim.netcode.maps import HncMap, default_hnc, hnc_map
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import MAX_PAIRS, Alphabet
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.phy.hnc import HncMap, default_hnc, hnc_map
 from wplnc_sim.theory.integration import DecisionMap, label_probabilities
+from wplnc_sim.tools.arrays import Array
 
 _RULES = {"map": decisions.most_probable_labels, "min_distance": decisions.nearest_labels}
 

@@ -5,9 +5,9 @@ from functools import cache, lru_cache
 
 import numpy as np
 
-from wplnc_sim.arrays import Array, Symbols
+from wplnc_sim.netcode.overlaps import gap_between_labels
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.phy.overlaps import gap_between_labels
+from wplnc_sim.tools.arrays import Array, Symbols
 
 _MOST_LABELS = 256
 

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, model_validator
 
-from wplnc_sim import scalars
-from wplnc_sim.errors import BadValueError, quoted
+from wplnc_sim.tools import scalars
+from wplnc_sim.tools.errors import BadValueError, quoted
 
 NOTHING = ("", "~", "null", "none")
 _LONGEST_LIST = 200_000

@@ -5,7 +5,7 @@ from functools import cached_property
 from operator import attrgetter
 from typing import Any, TypeVar, cast
 
-from wplnc_sim.jit.fingerprint import Source
+from wplnc_sim.tools.jit.fingerprint import Source
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -18,7 +18,7 @@ class Kernel(Source):
 
     @cached_property
     def compiled(self) -> Any:
-        from wplnc_sim.jit.dispatch import compile_lazily
+        from wplnc_sim.tools.jit.dispatch import compile_lazily
 
         return compile_lazily(self)
 

@@ -10,7 +10,7 @@ from collections.abc import Mapping
 from itertools import combinations, pairwise
 from typing import NamedTuple
 
-from wplnc_sim.schemes.hops import Flow, Hop, Kind, Scheme
+from wplnc_sim.mac.planner.hops import Flow, Hop, Kind, Scheme
 from wplnc_sim.topology import Route, Topology
 
 Leg = tuple[Flow, int]

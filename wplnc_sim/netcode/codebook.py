@@ -9,9 +9,9 @@ from functools import lru_cache
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
+from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.phy.constellation import Constellation
-from wplnc_sim.phy.hnc import HncMap
+from wplnc_sim.tools.arrays import Array
 
 MOST_POINTS = 16
 _CLOSEST_PAIRS_WEIGHED = 1500

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 import numpy as np
 from pydantic import model_validator
 
-from wplnc_sim.errors import BadValueError
-from wplnc_sim.params import about
-from wplnc_sim.registry import Factory, Kind, Spec
+from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.tools.params import about
+from wplnc_sim.tools.registry import Factory, Kind, Spec
 
 TRAFFIC = Kind("traffic")
 TrafficSpec = Annotated[Spec, TRAFFIC]

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 
-from wplnc_sim.errors import BadValueError, quoted, suggestion
+from wplnc_sim.tools.errors import BadValueError, quoted, suggestion
 
 _DIGITS = r"\d+(?:_\d+)*"
 UNSIGNED = rf"(?:{_DIGITS}(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d{{1,3}})?"

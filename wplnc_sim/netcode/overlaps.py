@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wplnc_sim.arrays import Array
+from wplnc_sim.tools.arrays import Array
 
 # As a share of the weaker sender's spacing. It allows for gains and points typed to three digits.
 _COINCIDENT = 0.005

@@ -7,9 +7,9 @@ from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_type_hints
 
 from pydantic import BeforeValidator, SerializeAsAny, ValidationInfo, create_model, model_serializer
 
-from wplnc_sim.errors import BadValueError, InputError
-from wplnc_sim.params import Params
-from wplnc_sim.scalars import read_choice, spelling
+from wplnc_sim.tools.errors import BadValueError, InputError
+from wplnc_sim.tools.params import Params
+from wplnc_sim.tools.scalars import read_choice, spelling
 
 Factory = TypeVar("Factory", bound=Callable[..., Any])
 

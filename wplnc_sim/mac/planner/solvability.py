@@ -7,7 +7,7 @@ each combination is checked: its listener must have come by the other flow in so
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from wplnc_sim.schemes.hops import Flow, Hop, PlanError
+from wplnc_sim.mac.planner.hops import Flow, Hop, PlanError
 
 Holdings = dict[str, set[Flow]]
 

@@ -9,7 +9,7 @@ from importlib.metadata import entry_points
 from os import PathLike
 from pathlib import Path
 
-from wplnc_sim.errors import InputError, users_traceback
+from wplnc_sim.tools.errors import InputError, users_traceback
 
 ENTRY_POINT_GROUP = "wplnc_sim.plugins"
 

@@ -18,7 +18,7 @@ import numpy as np
 from numba.core import serialize, sigutils
 from numba.core.caching import CompileResultCacheImpl, NullCache
 
-from wplnc_sim.jit.fingerprint import Source, digest
+from wplnc_sim.tools.jit.fingerprint import Source, digest
 
 _PYTHON = f"py{sys.version_info.major}{sys.version_info.minor}"
 _LIBRARIES = (numba.__version__, llvmlite.__version__, np.__version__)

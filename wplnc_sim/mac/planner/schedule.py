@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-from wplnc_sim.schemes.hops import Flow, Hop
-from wplnc_sim.schemes.slots import assign_slots
+from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.mac.planner.slots import assign_slots
 from wplnc_sim.topology import Topology
 
 Paths = Mapping[Flow, Sequence[Hop]]

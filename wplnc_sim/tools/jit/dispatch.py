@@ -8,9 +8,9 @@ import numpy as np
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 
-from wplnc_sim.jit.cache import DiskCache
-from wplnc_sim.jit.fingerprint import Source
-from wplnc_sim.jit.turns import turn_to_compile
+from wplnc_sim.tools.jit.cache import DiskCache
+from wplnc_sim.tools.jit.fingerprint import Source
+from wplnc_sim.tools.jit.turns import turn_to_compile
 
 
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]

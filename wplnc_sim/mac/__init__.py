@@ -1,0 +1,1 @@
+"""Medium access: who sends and who listens, and when."""

@@ -1,0 +1,1 @@
+"""Plans the routes, combinations and slots that the scheduled MAC follows."""

@@ -1,0 +1,1 @@
+"""Network coding: arrays in, arrays out."""

@@ -1,1 +1,0 @@
-"""Who sends in which slot."""

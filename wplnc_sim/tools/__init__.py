@@ -1,0 +1,1 @@
+"""Small tools: named types and their parameters, errors, seeds and compiling."""
