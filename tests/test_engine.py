@@ -2,8 +2,8 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-import simpy
 
+from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.engine.signals import Header
@@ -16,7 +16,7 @@ class Air:
     """Senders A, B and C, which R hears far above the noise with gains 1, 10 and 100."""
 
     def __init__(self):
-        self.env = simpy.Environment()
+        self.env = Clock()
         medium = Medium(self.env, Trace())
         self.radios = {n: Radio(medium, n, np.random.default_rng(0)) for n in "ABCR"}
         for name, gain in zip("ABC", (1, 10, 100), strict=True):
@@ -25,7 +25,7 @@ class Air:
 
     def send(self, name, start, count):
         yield self.env.timeout(start)
-        yield self.radios[name].send(start, np.ones(count, np.complex64), Header())
+        yield self.radios[name].send(start, np.ones((1, count), np.complex64), Header())
 
     def receive(self, start, count):
         yield self.env.timeout(start)

@@ -127,15 +127,16 @@ def test_unusable_soft_output_is_not_scored(answer, message):
         wplnc_sim.run(two_way("broken"))
 
 
-def test_a_learned_receiver_that_missed_its_training_is_refused():
+def test_a_learned_receiver_is_trained_whenever_it_is_asked_for():
     @wplnc_sim.behaviour("late", relays=True)
     def late(node):
-        heard = yield node.listen()
-        node.receiver("A", "B")
-        yield node.wait(len(heard.samples))
+        while True:
+            heard = yield node.listen()
+            yield node.send_frame(node.receiver("A", "B").detect(heard), heard.frames)
 
-    with pytest.raises(RunError, match="missed the training"):
-        wplnc_sim.run(two_way("mixture"), {"nodes.R.behaviour": "late"})
+    scenario = two_way({"type": "mixture", "retrain": "never"}, snr_db=5, frames=20)
+    unscheduled = wplnc_sim.run(scenario, {"nodes.R.behaviour": "late"})
+    assert counts(unscheduled) == counts(wplnc_sim.run(scenario))
 
 
 def test_a_source_that_gives_up_is_not_a_clean_result():

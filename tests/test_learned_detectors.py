@@ -15,12 +15,12 @@ from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.experiment import driver
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.metrics.ledger import Ledger
 from wplnc_sim.netcode.maps import hnc_map
-from wplnc_sim.nodes.scorer import Scorer
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.decisions import Channel, pair_log_probs
+from wplnc_sim.phy.decisions import Channel, Channels, pair_log_probs
 from wplnc_sim.phy.noise import complex_noise
 from wplnc_sim.phy.pilots import known_symbols
 
@@ -246,17 +246,16 @@ def test_a_learned_detector_cannot_reach_the_truth():
     network = Network(wplnc_sim.load(two_way("neural", compare, csi="perfect", frames=3)))
     for _ in driver.exchanges(network):
         pass
-    receiver = next(each for each in network.receivers if each.node == "R")
-    neural, optimum, mixture = receiver.seats
-    scorer = network.world.scorer
-    secrets = {id(each) for state in scorer.flows.values() for each in state.sent.values()}
-    secrets |= {id(symbols) for sent in scorer.on_air.values() for _, symbols in sent}
+    (receiver,) = network.banks["R"].receivers
+    neural, optimum, mixture = receiver.branches
+    accounts = network.ledger.flows.values()
+    secrets = {id(entry.payload.base) for account in accounts for entry in account.recent}
 
     def truths(*roots):
-        kinds = Link | Channel | Scorer | Radio | wplnc_sim.Scenario
+        kinds = Link | Channel | Channels | Ledger | Radio | wplnc_sim.Scenario
         return [x for key, x in reachable(*roots).items() if key in secrets or isinstance(x, kinds)]
 
-    for seat in (neural, mixture):
-        assert not truths(seat.detector, seat.trainer, seat.block)
-    assert truths(optimum.block)
+    for branch in (neural, mixture):
+        assert not truths(branch.detector, branch.learner.trainer, branch.blocks)
+    assert truths(optimum.blocks)
     assert truths(receiver)

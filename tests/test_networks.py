@@ -180,8 +180,19 @@ def test_learned_detectors_and_users_behaviours_work_at_every_relay(name):
         10 * len(result["flows"]),
         0,
     )
-    for node in result["nodes"]:
-        assert result["relays"][node]["retrainings"] > 0
+    paths = plan(wplnc_sim.load(name, changes)).schedule.paths
+    forwarders = {
+        node
+        for flow, path in paths.items()
+        for hop in path
+        for node in hop.senders
+        if node not in flow
+    }
+    assert forwarders
+    assert set(result["nodes"]) == forwarders
+    for relay in forwarders:
+        assert result["nodes"][relay]["metrics"]["frames"]["count"] >= 10
+        assert result["relays"][relay]["retrainings"] >= 10
 
 
 @pytest.mark.parametrize("name", [name for name in shipped_topologies() if "/" in name])

@@ -4,10 +4,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
 
+from wplnc_sim.metrics.errors import count_errors
 from wplnc_sim.netcode.maps import hnc_map
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.phy.estimation import separable
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.noise import (
     BATCH,
@@ -19,7 +21,8 @@ from wplnc_sim.phy.noise import (
     complex_noise,
     next_bits,
 )
-from wplnc_sim.phy.pilots import known_symbols, separable
+from wplnc_sim.phy.payloads import Payloads
+from wplnc_sim.phy.pilots import known_symbols
 
 NAMES = ["bpsk", "qpsk", "8psk", "16qam"]
 gains = st.complex_numbers(min_magnitude=0.1, max_magnitude=5)
@@ -53,9 +56,10 @@ def test_qpsk_has_its_first_bit_on_i():
 def test_each_end_solves_the_map_for_the_other(name, hnc):
     alphabet = pairs_of(name, hnc)
     first, second = alphabet.symbols.astype(np.uint8)
-    labels = alphabet.hnc.combine(first, second)
-    assert np.array_equal(alphabet.hnc.solve(labels, first, 0), second)
-    assert np.array_equal(alphabet.hnc.solve(labels, second, 1), first)
+    table = hnc_map(hnc, alphabet.constellations[0])
+    labels = table.combine(first, second)
+    assert np.array_equal(table.solve(labels, first, 0), second)
+    assert np.array_equal(table.solve(labels, second, 1), first)
 
 
 def test_xor_llrs_match_the_closed_form():
@@ -94,16 +98,19 @@ def test_pilots_tell_senders_apart_and_cover_every_pair(name):
 @given(st.sampled_from(NAMES), st.integers(1, 700))
 def test_exactly_the_payload_bits_are_scored(name, bits):
     frame = FrameFormat(constellation(name), bits, 0)
-    sent = next(frame.random_payloads(np.random.default_rng(bits)))
+    sent = Payloads(frame, np.random.default_rng(bits)).take(2)
     inverted = sent ^ np.uint8(frame.constellation.size - 1)
-    assert frame.count_errors(sent, sent) == (0, 0)
-    assert frame.count_errors(sent, inverted) == (frame.payload_symbols, bits)
+    assert not count_errors(sent, sent, bits, frame.width).any()
+    assert (count_errors(sent, inverted, bits, frame.width) == (frame.payload_symbols, bits)).all()
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_payloads_are_uniform_and_unrelated(name):
     frame = FrameFormat(constellation(name), 6000, 0)
-    supply, size = frame.random_payloads(np.random.default_rng(0)), frame.constellation.size
+    supply, size = (
+        iter(Payloads(frame, np.random.default_rng(0)).take(2000)),
+        frame.constellation.size,
+    )
     first, second = np.array([next(supply) for _ in range(80)], int).reshape(2, -1)
     assert stats.chisquare(np.bincount(first * size + second)).pvalue > 1e-3
 

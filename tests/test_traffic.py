@@ -11,6 +11,7 @@ from wplnc_sim import InputError
 from wplnc_sim.nodes.traffic import TrafficSetup, on_off
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.phy.payloads import Payloads
 
 SLOT = 100e-6
 LINK = {"snr_db": 30, "frame": {"payload_bits": 100, "pilots": 0}, "expect": None}
@@ -92,8 +93,7 @@ def test_a_lone_frame_waits_for_a_partner_but_no_longer():
 @given(st.sampled_from(["bpsk", "qpsk", "8psk", "16qam"]), st.integers(1, 300))
 def test_a_crc_holds_for_a_frame_and_for_the_xor_of_two(name, bits):
     layout = FrameFormat(constellation(name), bits, 0, has_crc=True)
-    payloads = map(layout.with_crc, layout.random_payloads(np.random.default_rng(bits)))
-    first, second = next(payloads), next(payloads)
+    first, second = Payloads(layout, np.random.default_rng(bits)).take(2)
     assert layout.passes_crc(first)
     assert layout.passes_crc(first ^ second, frames=2)
     first[bits % len(first)] ^= 1

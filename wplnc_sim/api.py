@@ -6,18 +6,21 @@ from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, Status, retraining_policy
 from wplnc_sim.detectors.specs import DetectorSpec, detector
-from wplnc_sim.engine.signals import FrameId, Reception
+from wplnc_sim.engine.signals import Reception
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import load_result
 from wplnc_sim.jobs import Interrupted, draw, run, sweep
 from wplnc_sim.learning.autoencoder import learn_link, learn_pair, learn_sampled_link
 from wplnc_sim.learning.recognition import Conditions, Recogniser
+from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.netcode.solver import Solver
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.scheduled import follow_schedule
 from wplnc_sim.nodes.specs import behaviour
 from wplnc_sim.nodes.traffic import TrafficSetup, traffic
 from wplnc_sim.phy.fading import Fading, FadingSetup, fading
 from wplnc_sim.phy.impairments import Impairment, ImpairmentSetup, impairment
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.studies import study
@@ -46,6 +49,8 @@ __all__ = [
     "LearnedDetector",
     "Lesson",
     "Node",
+    "Packet",
+    "Receiver",
     "Reception",
     "Recogniser",
     "Result",
@@ -53,6 +58,7 @@ __all__ = [
     "RetrainingPolicy",
     "RunError",
     "Scenario",
+    "Solver",
     "Status",
     "SweepResult",
     "TrafficSetup",

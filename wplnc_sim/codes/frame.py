@@ -1,6 +1,7 @@
 """A frame under a channel code. Nodes handle its bits; only the radio sees codewords."""
 
 import copy
+from typing import Self
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from wplnc_sim.codes.base import Code
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.checksum import CRC_BITS, to_symbols
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.phy.frame import FrameFormat, checked_symbols
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 
@@ -18,42 +19,41 @@ class CodedFormat(FrameFormat):
     def __init__(
         self, points: Constellation, payload_bits: int, pilots: int, has_crc: bool, code: Code
     ) -> None:
-        self.code, self._blocks = code, -(-(payload_bits + has_crc * CRC_BITS) // code.k)
-        super().__init__(
-            constellation("bpsk"), self._blocks * code.k - has_crc * CRC_BITS, 0, has_crc
-        )
+        check_bits = CRC_BITS if has_crc else 0
+        self.code = code
+        self._blocks = -(-(payload_bits + check_bits) // code.k)
+        super().__init__(constellation("bpsk"), self._blocks * code.k - check_bits, 0, has_crc)
         self.air = FrameFormat(points, self._blocks * code.n, pilots)
-        self.constellation, self.payload_bits = points, payload_bits
-        self.pilots, self.pilot_symbols, self.length = (
-            pilots,
-            self.air.pilot_symbols,
-            self.air.length,
-        )
+        self.constellation = points
+        self.payload_bits = payload_bits
+        self.pilots = pilots
+        self.length = self.air.length
 
     @property
     def code_rate(self) -> float:
         return self.payload_bits / self.air.payload_bits
 
-    def with_points(self, constellation: Constellation) -> "CodedFormat":
+    def with_points(self, constellation: Constellation) -> Self:
         other = copy.copy(self)
-        other.constellation, other.air = constellation, self.air.with_points(constellation)
+        other.constellation = constellation
+        other.air = self.air.with_points(constellation)
         return other
 
-    def on_air(self, payload: Symbols) -> Symbols:
-        if payload.max() > 1:
-            raise ValueError("under a code, a frame's symbols are bits")
-        words = [self.code.encode(block) for block in payload.reshape(self._blocks, -1)]
-        return to_symbols(np.concatenate(words), self.air.width)
+    def pilot_points(self, row: int) -> Samples:
+        return self.air.pilot_points(row)
 
-    def modulate(self, payload: Symbols, pilot_row: int = 0) -> Samples:
-        return self.air.modulate(self.on_air(payload), pilot_row)
+    def on_air(self, payloads: Symbols) -> Symbols:
+        blocks = payloads.reshape(-1, self.code.k)
+        words = np.array([self.code.encode(block) for block in blocks]).reshape(len(payloads), -1)
+        return np.array([to_symbols(bits, self.air.width) for bits in words])
+
+    def modulate(self, payloads: Symbols, pilot_row: int = 0) -> Samples:
+        return self.air.modulate(self.on_air(payloads), pilot_row)
 
     def decode(self, llrs: Array) -> Symbols:
-        """From (symbols, bits) LLRs."""
+        """One frame's bits, from its (symbols, bits) LLRs."""
         blocks = llrs.ravel()[: self.air.payload_bits].reshape(self._blocks, -1)
-        return self.checked(
-            np.concatenate([self.code.decode(each) for each in blocks]), "a code's output"
-        )
+        return self._joined([self.code.decode(each) for each in blocks])
 
     def decode_pairs(self, pair_log_probs: Array, alphabet: Alphabet) -> Symbols:
         """The XOR of two frames. Each bit's pair probabilities are summed out of its symbol's."""
@@ -61,6 +61,7 @@ class CodedFormat(FrameFormat):
         belongs = (2 * first + second)[:, :, None] == np.arange(4)
         chances = np.exp(pair_log_probs) @ belongs.reshape(alphabet.size, -1)
         blocks = chances.reshape(-1, 4)[: self.air.payload_bits].reshape(self._blocks, -1, 4)
-        return self.checked(
-            np.concatenate([self.code.decode_pairs(each) for each in blocks]), "a code's output"
-        )
+        return self._joined([self.code.decode_pairs(each) for each in blocks])
+
+    def _joined(self, blocks: list[Symbols]) -> Symbols:
+        return checked_symbols(np.concatenate(blocks), self.payload_symbols, 2, "a code's output")

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.phy.decisions import Channel, Channels
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 from wplnc_sim.tools.errors import RunError
 
@@ -30,6 +30,24 @@ class Block(NamedTuple):
     """Estimated from the pilots, or true under `csi: perfect`. None for a learned detector."""
 
 
+@dataclass(slots=True)
+class Blocks:
+    """A train of received frames."""
+
+    train: Samples
+    """(train, at least `length`): each row is pilots, then payload."""
+    pilots: int
+    length: int
+    pilot_pairs: Array
+    channels: Channels | None
+
+    def block(self, row: int) -> Block:
+        samples = self.train[row]
+        channel = None if self.channels is None else self.channels.of(row)
+        payload = samples[self.pilots : self.length]
+        return Block(payload, samples[: self.pilots], self.pilot_pairs, channel)
+
+
 class Detector:
     """Define `pair_log_probs`, or just `detect` if there is no soft output.
 
@@ -45,6 +63,10 @@ class Detector:
     def detect(self, block: Block) -> Symbols:
         """(n,): the hierarchical symbol of each sample."""
         return np.asarray(self.label_log_probs(block).argmax(axis=1), np.uint8)
+
+    def detect_train(self, blocks: Blocks) -> Symbols:
+        """(train, n). A built-in detector may do this faster than frame by frame."""
+        return np.array([self.detect(blocks.block(row)) for row in range(len(blocks.train))])
 
     def pair_log_probs(self, block: Block) -> Array:
         """(n, pairs): ln P(pair | sample)."""

@@ -1,5 +1,6 @@
 """The base of detectors that learn, and the lessons that they learn from."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -59,6 +60,10 @@ class Training(NamedTuple):
     operations: int = 0
     losses: Sequence[float] = ()
     """Epoch by epoch."""
+
+    @property
+    def final_loss(self) -> float:
+        return float(self.losses[-1]) if len(self.losses) else math.nan
 
 
 class LearnedDetector(Detector, ABC):

@@ -1,6 +1,8 @@
 """Detectors that compute their regions from a model: known gains and Gaussian noise."""
 
-from wplnc_sim.detectors.base import Block, Detector
+import numpy as np
+
+from wplnc_sim.detectors.base import Block, Blocks, Detector
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.phy import decisions
 from wplnc_sim.tools.arrays import Array, Symbols
@@ -10,9 +12,27 @@ from wplnc_sim.tools.arrays import Array, Symbols
 class Map(Detector):
     """Picks the most probable hierarchical symbol, summing over the pairs that give it."""
 
+    _sums_over_pairs = True
+
     def detect(self, block: Block) -> Symbols:
         assert block.channel is not None
         return decisions.most_probable_labels(block.samples, self.alphabet, block.channel)
+
+    def detect_train(self, blocks: Blocks) -> Symbols:
+        assert blocks.channels is not None
+        gains, noise = blocks.channels
+        decided = np.empty((len(blocks.train), blocks.length - blocks.pilots), np.uint8)
+        decisions.decide_train(
+            blocks.train,
+            blocks.pilots,
+            gains,
+            noise,
+            self.alphabet.points,
+            self.alphabet.labels,
+            self._sums_over_pairs,
+            decided,
+        )
+        return decided
 
     def pair_log_probs(self, block: Block) -> Array:
         assert block.channel is not None
@@ -22,6 +42,8 @@ class Map(Detector):
 @detector("min_distance")
 class MinDistance(Map):
     """Picks the hierarchical symbol of the nearest pair."""
+
+    _sums_over_pairs = False
 
     def detect(self, block: Block) -> Symbols:
         assert block.channel is not None

@@ -9,7 +9,7 @@ from wplnc_sim.detectors.base import Block, DetectorSetup, checked_log_probs
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Reality, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
 from wplnc_sim.detectors.specs import LearnedSpec
-from wplnc_sim.detectors.weights import Weights, prefixed, read_weights, section
+from wplnc_sim.detectors.weights import Weights, prefixed, purpose, read_weights, section
 from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.tracking import ClusterTracker
 from wplnc_sim.phy.noise import NoiseSource
@@ -77,12 +77,11 @@ class Trainer:
         if any(np.asarray(array).dtype.hasobject for array in learned.values()):
             who = type(self._detector).__name__
             raise RunError(f"{who}.weights must return a flat dict of numeric or text arrays")
-        purpose = {"purpose": np.array(self._purpose())}
-        return purpose | prefixed("detector", learned) | prefixed("tracker", self._tracker.state())
+        label = {"purpose": np.array(self._purpose())}
+        return label | prefixed("detector", learned) | prefixed("tracker", self._tracker.state())
 
     def _purpose(self) -> str:
-        sizes = " and ".join(map(str, self._setup.alphabet.shape))
-        return f"a {self._spec.type_name} detector of {sizes} points"
+        return purpose(self._spec.type_name, self._setup.alphabet.shape)
 
     def _load(self, weights: Weights) -> None:
         try:
@@ -118,10 +117,10 @@ class Trainer:
 
     def update(self, block: Block) -> Training | None:
         """Takes in a frame, and retrains if the policy says so."""
-        if not self._policy.retrains:
-            return None
         if not self._trained:
             return self._start_on(block)
+        if not self._policy.retrains:
+            return None
         self.skip(block)
         if self._policy.tracks_clusters:
             self._tracker.track(block.pilots, block.pilot_pairs, block.samples)
@@ -135,6 +134,11 @@ class Trainer:
 
     def _start_on(self, block: Block) -> Training | None:
         """With no training symbols, the first frame stands in for them."""
+        if len(block.pilots) < len(self._setup.alphabet.shape):
+            raise RunError(
+                "a learned detector has nothing to learn these senders from; set training_symbols "
+                "or frame.pilots"
+            )
         self._recent.append((block.pilots, block.pilot_pairs))
         if not self._policy.tracks_clusters:
             return self.train(block.pilots, block.pilot_pairs, len(block.pilots))

@@ -1,6 +1,7 @@
 """What a detector has learned, as a NumPy archive of plain arrays."""
 
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -46,3 +47,13 @@ def read_weights(path: Path) -> Weights:
     except (ValueError, KeyError, MemoryError, zipfile.BadZipFile) as error:
         raise BadValueError(f"{path} is not usable as weights: {error}") from None
     return weights
+
+
+def purpose(detector: str, sizes: Sequence[int]) -> str:
+    """What weights are for: a type of detector, and the size of each sender's constellation."""
+    return f"a {detector} detector of {' and '.join(map(str, sizes))} points"
+
+
+def are_for_senders(path: Path, senders: int) -> bool:
+    stated = str(read_weights(path).get("purpose"))
+    return stated.rpartition(" detector of ")[2].count(" and ") + 1 == senders

@@ -1,9 +1,12 @@
 """SimPy's environment, with time in whole symbols."""
 
-from operator import attrgetter
+from collections.abc import Generator
 from typing import Any
 
 import simpy
+
+Steps = Generator[simpy.Event, Any, None]
+"""A SimPy process: it yields what it waits for."""
 
 _EVENTS_PER_TICK = 500_000
 
@@ -13,17 +16,15 @@ class TimeStandsStillError(Exception):
 
 
 class Clock(simpy.Environment):
-    # Read many times a frame; this way no Python call is made.
-    now: Any = property(attrgetter("_now"))
+    now: int
 
     def run_through(self, time: int) -> None:
         """Processes every event up to `time`, those on that tick included."""
-        queue, step = self._queue, self.step
         while True:
-            began = self._now
+            began = self.now
             for _ in range(_EVENTS_PER_TICK):
-                if not queue or queue[0][0] > time:
+                if self.peek() > time:
                     return
-                step()
-            if self._now == began:
+                self.step()
+            if self.now == began:
                 raise TimeStandsStillError

@@ -1,11 +1,10 @@
-"""What a link does to a signal."""
+"""A link's propagation: which gains it has when. `phy.superposition` applies them."""
 
 from collections.abc import Sequence
 
 import numpy as np
 
 from wplnc_sim.phy.fading import Fading
-from wplnc_sim.phy.noise import fill_with_noise
 from wplnc_sim.tools.arrays import Array, Samples
 from wplnc_sim.tools.jit import kernel
 
@@ -13,60 +12,48 @@ Span = tuple[int, int]
 
 
 class Link:
-    """Multiplies by sqrt(snr) * gain * fading(t)."""
+    """Its gain is sqrt(snr) * gain * fading(t). The rows of a train are `period` symbols apart."""
 
     def __init__(
-        self, amplitude: complex, fading: Fading | None = None, outages: Sequence[Span] = ()
+        self,
+        amplitude: complex,
+        fading: Fading | None = None,
+        outages: Sequence[Span] = (),
+        period: int = 0,
     ) -> None:
-        self.outages = outages
-        self.fading = fading
         self.amplitude = amplitude
-        self._gains = np.array([amplitude], complex)
-        self._window: tuple[int, int] | None = None
+        self.fading = fading
+        self.outages = outages
+        self._period = period
+        self._gains = np.array([[amplitude]], complex)
+        self._window: tuple[int, int, int] | None = None
 
-    def cut(self, samples: Samples, start: int, end: int) -> Samples:
+    def cut(self, train: Samples, start: int, end: int) -> Samples:
         """What gets through of a transmission; the very same array if all of it does."""
         for down, up in self.outages:
             if down < end and up > start:
-                samples = samples.copy()
-                samples[max(down - start, 0) : up - start] = 0
-        return samples
+                train = train.copy()
+                train[:, max(down - start, 0) : up - start] = 0
+        return train
 
-    def gains(self, start: int, count: int) -> Array:
-        """One for each symbol, or just one if they are all the same."""
-        if self.fading is not None and self._window != (start, count):
-            self._gains = np.multiply(
-                self.fading.gains(start, count), self.amplitude, dtype=complex
-            ).ravel()
-            self._window = start, count
-            if len(self._gains) not in (1, count) or not _are_finite(self._gains):
-                raise ValueError(
-                    f"{type(self.fading).__name__}.gains must return 1 or {count} finite numbers"
-                )
-        return self._gains
+    def gains(self, start: int, count: int, train: int = 1) -> Array:
+        """(train, count). An axis along which the gains do not change may have length 1."""
+        if self.fading is None or self._window == (start, count, train):
+            return self._gains
+        factors = self.fading.train_gains(start, count, train, self._period)
+        gains = np.multiply(factors, self.amplitude, dtype=complex, order="C")
+        if gains.shape[1] not in (1, count) or not _are_finite(gains):
+            who = type(self.fading).__name__
+            raise ValueError(f"{who}.gains must return 1 or {count} finite numbers")
+        self._gains = gains
+        self._window = (start, count, train)
+        return gains
 
 
 @kernel
 def _are_finite(gains: Array) -> bool:
     total = 0.0
-    for i in range(gains.size):
-        total += gains[i].real + gains[i].imag
+    for row in gains:
+        for i in range(row.size):
+            total += row[i].real + row[i].imag
     return bool(np.isfinite(total))
-
-
-@kernel
-def add_signal(heard: Samples, samples: Samples, gains: Array) -> None:
-    if gains.size == 1:
-        gain = np.complex64(gains[0])
-        for i in range(samples.size):
-            heard[i] += gain * samples[i]
-    else:
-        for i in range(samples.size):
-            heard[i] += np.complex64(gains[i]) * samples[i]
-
-
-@kernel
-def noise_and_signal(noise: Array, heard: Samples, samples: Samples, gains: Array) -> None:
-    """Two steps in one call, for the usual reception that one transmission fills."""
-    fill_with_noise(noise, heard)
-    add_signal(heard, samples, gains)

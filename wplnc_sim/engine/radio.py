@@ -7,53 +7,35 @@ nothing for each radio in range: a listener looks up what its neighbours sent.
 
 import math
 from bisect import insort
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from typing import Any
 
 import numpy as np
 import simpy
-from simpy.events import NORMAL
 
-from wplnc_sim.engine.link import Link, Span, add_signal, noise_and_signal
-from wplnc_sim.engine.signals import Header, Reception
+from wplnc_sim.engine.clock import Clock
+from wplnc_sim.engine.link import Link, Span
+from wplnc_sim.engine.signals import Header, Reception, Transmission
 from wplnc_sim.engine.trace import Trace
-from wplnc_sim.phy.impairments import Impairment, apply_all
-from wplnc_sim.phy.noise import NoiseSource
+from wplnc_sim.phy.impairments import Impairment, apply_to_train
+from wplnc_sim.phy.noise import NoiseSource, fill_with_noise
+from wplnc_sim.phy.superposition import add_signal
 from wplnc_sim.tools.arrays import Samples
-from wplnc_sim.tools.records import maker
-
-_reception = maker(Reception)
-_SAMPLE = np.dtype(np.complex64)
-
-Transmission = tuple[int, int, Samples, Header]
-"""Start, end, samples and header. Nothing changes it, and no behaviour sees it."""
-
-
-class Outcome(simpy.Event):
-    """Fires after `delay`, with a value that is worked out only then."""
-
-    def __init__(
-        self, env: simpy.Environment, delay: int, work_out: Callable[[int, int], Any], start: int
-    ) -> None:
-        self.env, self.callbacks, self._ok, self._value = env, [Outcome._resolve], True, None
-        self._work_out, self._start, self._end = work_out, start, start + delay
-        env.schedule(self, NORMAL, delay)
-
-    def _resolve(self) -> None:
-        self._value = self._work_out(self._start, self._end)
 
 
 class Medium:
-    def __init__(self, env: simpy.Environment, trace: Trace) -> None:
-        self.env, self.trace = env, trace
+    """What all radios share. The rows of a train are `period` symbols apart."""
+
+    def __init__(self, clock: Clock, trace: Trace, period: int = 0) -> None:
+        self.clock = clock
+        self.trace = trace
+        self.period = period
         self.open_windows: list[int] = []
         """The start of every reception in progress. Senders keep what the first may need."""
-        self.sending_until: list[int] = []
-        """By radio, in one list: most neighbours are silent, and this tells so without a visit."""
 
 
 class Radio:
-    """Its methods take the time as `now`, since their callers have already looked it up."""
+    """One node's transmitter and receiver. Times are in symbols."""
 
     def __init__(self, medium: Medium, name: str, rng: np.random.Generator) -> None:
         self.name = name
@@ -62,17 +44,14 @@ class Radio:
         self.transmitter: list[Impairment] = []
         self.receiver: list[Impairment] = []
         self.outages: Sequence[Span] = ()
-        self.symbols_sent, self.counted_from = 0, 0
-        self._env: Any = medium.env
-        self._noise, self._trace, self._windows = (
-            NoiseSource(rng),
-            medium.trace,
-            medium.open_windows,
-        )
-        self._sources: dict[int, tuple[Radio, Link]] = {}
-        self._order: list[int] = []
-        self._number, self._until = len(medium.sending_until), medium.sending_until
-        self._until.append(0)
+        self.sending_until = 0
+        self.symbols_sent = 0
+        self.counted_from = 0
+        """What is sent before this time is left out of `symbols_sent`."""
+        self._medium = medium
+        self._clock = medium.clock
+        self._noise = NoiseSource(rng)
+        self._neighbours: list[Radio] = []
         self._sent: list[Transmission] = []
         self._waiting: dict[Radio, None] = {}
         """Those that listen for this radio, among others, to begin."""
@@ -80,80 +59,88 @@ class Radio:
 
     def hear(self, sender: "Radio", link: Link) -> None:
         self.links[sender.name] = link
-        self._sources[sender._number] = sender, link
         # Even the order of a floating-point sum must not depend on that of a file.
-        insort(self._order, sender._number, key=lambda number: self._sources[number][0].name)
+        insort(self._neighbours, sender, key=lambda radio: radio.name)
 
-    def send(self, now: int, samples: Samples, header: Header) -> simpy.Event:
-        """Takes `samples` over. The event fires when the last of them has left."""
-        if now < self._until[self._number]:
+    def send(self, now: int, train: Samples, header: Header) -> simpy.Event:
+        """Takes the (train, n) samples over. The event fires when the first row has left."""
+        if now < self.sending_until:
             raise RuntimeError(
-                f"the radio is sending until symbol {self._until[self._number]}: yield each send, "
+                f"the radio is sending until symbol {self.sending_until}: yield each send, "
                 "and leave the time before schedule.origin to the training symbols"
             )
-        count, sent = len(samples), self._sent
-        self._until[self._number] = end = now + count
-        if now >= self.counted_from and not (
-            self.outages and any(a <= now < b for a, b in self.outages)
-        ):
-            self.symbols_sent += count
+        medium = self._medium
+        count = train.shape[1]
+        end = self.sending_until = now + count
+        if self.outages or now < self.counted_from:
+            self.symbols_sent += count * self._rows_counted(now, len(train))
+        else:
+            self.symbols_sent += train.size
         if self.transmitter:
-            samples = apply_all(self.transmitter, samples, now)
-        needed_from = self._windows[0] if self._windows else now
-        while sent and sent[0][1] <= needed_from:
+            train = apply_to_train(self.transmitter, train, now, medium.period)
+        sent = self._sent
+        needed_from = medium.open_windows[0] if medium.open_windows else now
+        while sent and sent[0].end <= needed_from:
             del sent[0]
-        sent.append((now, end, samples, header))
+        sent.append(Transmission(now, end, train, header))
         if self._waiting:
             self._wake_listeners(now)
-        if self._trace.sinks:
+        if medium.trace.sinks:
             details = {key: getattr(header, key) for key in ("frames", "training", "acknowledges")}
-            self._trace.emit("send", self.name, now, end, **details)
-        return simpy.Timeout(self._env, count)
+            medium.trace.emit("send", self.name, now, end, **details)
+        return simpy.Timeout(self._clock, count)
 
-    def receive(self, now: int, count: int) -> simpy.Event:
-        """The next `count` symbols, whatever they hold, as a `Reception`."""
-        self._windows.append(now)
-        return Outcome(self._env, count, self._close, now)
+    def _rows_counted(self, now: int, train: int) -> int:
+        starts = (now + row * self._medium.period for row in range(train))
+        return sum(
+            start >= self.counted_from and not any(down <= start < up for down, up in self.outages)
+            for start in starts
+        )
 
-    def receive_in_noise(self, now: int, count: int, deviation: float) -> simpy.Event:
-        def close(start: int, end: int) -> Reception:
-            return self._close(start, end, self._noise.draw(count) * np.float32(deviation))
+    def receive(self, now: int, count: int, train: int = 1) -> simpy.Event:
+        """Gives a `Reception` of the next `count` symbols, whatever they hold."""
+        event = simpy.Timeout(self._clock, count, self.open(now, count, train))
+        event.callbacks.append(self._close_its_value)
+        return event
 
-        self._windows.append(now)
-        return Outcome(self._env, count, close, now)
+    def _close_its_value(self, event: Any) -> None:
+        self.close(event.value)
 
     def sense(self, now: int, count: int) -> simpy.Event:
-        """The mean power of the next `count` symbols."""
+        """Gives the mean power of the next `count` symbols."""
+        sensed = self._clock.event()
 
-        def power(start: int, end: int) -> float:
-            return float(np.mean(np.abs(self._close(start, end).samples) ** 2))
+        def measure(received: Any) -> None:
+            sensed.succeed(float(np.mean(np.abs(received.value.samples) ** 2)))
 
-        self._windows.append(now)
-        return Outcome(self._env, count, power, now)
+        self.receive(now, count).callbacks.append(measure)
+        return sensed
 
     def listen(self, timeout: int | None) -> simpy.Event:
-        """The next transmission to begin, whole; or None if none begins within `timeout`."""
-        process: simpy.Event = self._env.process(self._listen(timeout))
+        """Gives the next transmission to begin, whole; or None if none begins within `timeout`."""
+        process: simpy.Event = self._clock.process(self._listen(timeout))
         return process
 
     def _listen(self, timeout: int | None) -> Generator[simpy.Event, Any, Reception | None]:
-        env = self._env
-        deadline = math.inf if timeout is None else env.now + timeout
-        if not self._ends_of_frames_from(env.now):
+        clock = self._clock
+        deadline = math.inf if timeout is None else clock.now + timeout
+        if not self._ends_of_frames_from(clock.now):
             if self._arrival is None:
-                self._arrival = env.event()
-                for sender, _ in self._sources.values():
+                self._arrival = clock.event()
+                for sender in self._neighbours:
                     sender._waiting[self] = None
-            yield self._arrival if timeout is None else self._arrival | env.timeout(timeout)
+            yield self._arrival if timeout is None else self._arrival | clock.timeout(timeout)
         # One that begins on the deadline's own tick is left, whole, for the next listen.
-        if env.now >= deadline:
+        if clock.now >= deadline:
             return None
-        self._windows.append(start := env.now)
+        heard = self.open(clock.now, 0)
         # Others may yet begin on this tick.
-        yield env.timeout(1)
-        end = max(self._ends_of_frames_from(start))
-        yield env.timeout(end - env.now)
-        return self._close(start, end)
+        yield clock.timeout(1)
+        end = max(self._ends_of_frames_from(heard.start))
+        heard.train = np.empty((1, end - heard.start), np.complex64)
+        yield clock.timeout(end - clock.now)
+        self.close(heard)
+        return heard
 
     def _wake_listeners(self, now: int) -> None:
         for radio in list(self._waiting):
@@ -164,52 +151,56 @@ class Radio:
                 del self._waiting[radio]
 
     def _ends_of_frames_from(self, start: int) -> list[int]:
+        """Training symbols and acknowledgements are not for behaviours to see."""
         return [
-            ends
-            for sender, link in self._sources.values()
-            for begins, ends, samples, header in sender._sent
-            if begins == start
-            and not header.training
-            and link.cut(samples, begins, ends) is samples
+            sent.end
+            for sender in self._neighbours
+            for sent in sender._sent
+            if sent.start == start
+            and not (sent.header.training or sent.header.acknowledges)
+            and self.links[sender.name].cut(sent.train, sent.start, sent.end) is sent.train
         ]
 
-    def _close(self, start: int, end: int, heard: Any = None) -> Reception:
-        """`heard` is the noise, if it is not to be the usual."""
-        self._windows.remove(start)
-        count, headers = end - start, {}
-        until = self._until
-        for number in self._order:
-            if until[number] <= start:
-                continue
-            sender, link = self._sources[number]
-            for begins, ends, sent, header in sender._sent:
-                if ends <= start or begins >= end:
-                    continue
-                samples = link.cut(sent, begins, ends) if link.outages else sent
-                if begins == start and ends <= end and samples is sent:
-                    headers[sender.name] = header
-                if begins != start or ends != end:
-                    heard = self._noise.draw(count) if heard is None else heard
-                    first, stop = max(begins, start), min(ends, end)
-                    part, gains = (
-                        samples[first - begins : stop - begins],
-                        link.gains(first, stop - first),
-                    )
-                    add_signal(heard[first - start : stop - start], part, gains)
-                elif heard is None:
-                    heard = np.empty(count, _SAMPLE)
-                    noise_and_signal(self._noise.state, heard, samples, link.gains(start, count))
-                else:
-                    add_signal(heard, samples, link.gains(start, count))
-        if heard is None:
-            heard = self._noise.draw(count)
+    def open(self, now: int, count: int, train: int = 1) -> Reception:
+        """Begins a reception. It holds nothing until it is closed, once its time has passed."""
+        self._medium.open_windows.append(now)
+        return Reception(now, np.empty((train, count), np.complex64), {})
+
+    def close(self, heard: Reception, noise_deviation: float = 1.0) -> None:
+        """Fills a reception with noise and with all that overlaps it."""
+        medium = self._medium
+        start = heard.start
+        end = start + heard.train.shape[1]
+        medium.open_windows.remove(start)
+        fill_with_noise(self._noise.state, heard.train[0])
+        if noise_deviation != 1:
+            heard.train *= np.float32(noise_deviation)
+        for sender in self._neighbours:
+            if sender.sending_until > start:
+                self._add_transmissions(sender, heard, end)
         if self.receiver:
-            heard = apply_all(self.receiver, heard, start)
-        if self._until[self._number] > start:
-            for begins, ends, _, _ in self._sent:
-                if begins < end and ends > start:
-                    heard[max(begins - start, 0) : ends - start] = 0
-                    headers = {}
-        if self._trace.sinks:
-            self._trace.emit("receive", self.name, start, end, senders=list(headers))
-        return _reception((start, heard, headers))
+            heard.train = apply_to_train(self.receiver, heard.train, start, medium.period)
+        if self.sending_until > start:
+            self._blank_own_transmissions(heard, end)
+        if medium.trace.sinks:
+            medium.trace.emit("receive", self.name, start, end, senders=list(heard.headers))
+
+    def _add_transmissions(self, sender: "Radio", heard: Reception, end: int) -> None:
+        link = self.links[sender.name]
+        start = heard.start
+        for sent in sender._sent:
+            if sent.end <= start or sent.start >= end:
+                continue
+            train = link.cut(sent.train, sent.start, sent.end) if link.outages else sent.train
+            if sent.start == start and sent.end <= end and train is sent.train:
+                heard.headers[sender.name] = sent.header
+            first = start if sent.start < start else sent.start
+            stop = end if sent.end > end else sent.end
+            gains = link.gains(first, stop - first, len(train))
+            add_signal(heard.train, train, gains, sent.start - start)
+
+    def _blank_own_transmissions(self, heard: Reception, end: int) -> None:
+        for sent in self._sent:
+            if sent.start < end and sent.end > heard.start:
+                heard.train[:, max(sent.start - heard.start, 0) : sent.end - heard.start] = 0
+                heard.headers.clear()

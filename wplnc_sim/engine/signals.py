@@ -1,43 +1,54 @@
 """The records of what is sent and what is heard."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
+from wplnc_sim.netcode.functions import XOR, NetworkFunction
+from wplnc_sim.netcode.packet import FrameId
 from wplnc_sim.tools.arrays import Samples
 
 
-class FrameId(NamedTuple):
-    source: str
-    destination: str
-    number: int
-
-
-class Echo(NamedTuple):
-    """How an amplifying relay came by its samples. Only `csi: perfect` makes use of it."""
-
-    heard_at: int
-    scale: float
-
-
-class Header(NamedTuple):
+@dataclass(slots=True)
+class Header:
     """What a receiver is told about a transmission for free. It never holds payload."""
 
     frames: tuple[FrameId, ...] = ()
-    """The frames that it carries, combined if there are two."""
+    """The frames that it stands for."""
     pilot_row: int = 0
+    function: NetworkFunction = XOR
+    """How those frames are combined, if there are several."""
     training: bool = False
     acknowledges: tuple[FrameId, ...] = ()
-    echo: Echo | None = None
-    mapped: bool = False
-    """It holds labels and a map's index. Which map it is must be read off the air."""
 
 
-class Reception(NamedTuple):
+@dataclass(slots=True)
+class Transmission:
+    """Nothing changes it, and no behaviour sees it. The times are those of its first row."""
+
     start: int
-    samples: Samples
-    """The sum of all that was on the air, plus noise; zero while this radio was sending."""
+    end: int
+    train: Samples
+    """(train, n)."""
+    header: Header
+
+
+@dataclass(slots=True, eq=False)
+class Reception:
+    """What a radio heard: all that was on the air, plus noise; zero while it was sending itself."""
+
+    start: int
+    """The time of the first sample, in symbols."""
+    train: Samples
+    """(train, n): a row for each exchange that it stands for; usually there is one."""
     headers: dict[str, Header]
     """By sender, of the transmissions that begin at `start` and were heard whole."""
 
     @property
+    def samples(self) -> Samples:
+        """(n,) complex64."""
+        first: Samples = self.train[0]
+        return first
+
+    @property
     def frames(self) -> tuple[FrameId, ...]:
+        """The ids of all the frames that the headers name."""
         return tuple(frame for header in self.headers.values() for frame in header.frames)

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from itertools import count
 
 from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.nodes.supply import ENDLESS
+from wplnc_sim.nodes.source import ENDLESS
 from wplnc_sim.tools.errors import RunError
 
 _EXCHANGES_PER_FLUSH = 1024
@@ -16,35 +15,46 @@ _QUIET_EXCHANGES = 64
 
 def exchanges(network: Network) -> Iterator[None]:
     """Runs the network, pausing between exchanges: there the counts are consistent."""
-    env, scorer, schedule = network.world.env, network.world.scorer, network.world.schedule
-    patience = _QUIET_EXCHANGES * schedule.exchange + network.longest_wait
-    boundary = schedule.origin + schedule.exchange
-    idle = issued = 0
-    for passed in count(1):
+    clock = network.clock
+    ledger = network.ledger
+    exchange = network.schedule.exchange
+    patience = _QUIET_EXCHANGES * exchange + _longest_silence(network)
+    boundary = network.schedule.origin + exchange
+    next_flush = network.schedule.origin + _EXCHANGES_PER_FLUSH * exchange
+    idle = 0
+    while True:
+        issued = ledger.frames_issued
         _run_through(network, min(boundary, network.end))
         if boundary >= network.end:
             return
-        if not passed % _EXCHANGES_PER_FLUSH:
-            scorer.flush()
-        upcoming = env.peek()
-        idle, issued = (idle + 1 if scorer.issued == issued else 0), scorer.issued
-        if idle or not scorer.in_flight or upcoming == math.inf:
-            if scorer.unsent:
-                idle *= _check_progress(network, idle)
-            elif not scorer.in_flight or upcoming - scorer.last_sent > patience:
+        if boundary >= next_flush:
+            ledger.flush()
+            next_flush = boundary + _EXCHANGES_PER_FLUSH * exchange
+        upcoming = clock.peek()
+        idle = idle + 1 if ledger.frames_issued == issued else 0
+        if idle or not ledger.frames_in_flight or upcoming == math.inf:
+            if any(source.unsent for source in network.sources.values()):
+                idle = idle if _check_progress(network, idle) else 0
+            elif not ledger.frames_in_flight or upcoming - ledger.last_sent > patience:
                 return
         yield
-        boundary += schedule.exchange * -int((boundary - upcoming) // schedule.exchange)
+        boundary += exchange * -int((boundary - upcoming) // exchange)
+
+
+def _longest_silence(network: Network) -> int:
+    """For which a frame may be off the air by plan: at a relay, or waiting to be acknowledged."""
+    hops_back = max(map(len, network.schedule.ack_paths.values()), default=0)
+    return max(network.trips.values()) + hops_back * network.schedule.exchange
 
 
 def _run_through(network: Network, time: int) -> None:
     try:
-        network.world.env.run_through(time)
+        network.clock.run_through(time)
     except TimeStandsStillError:
         cause = "a behaviour loops without waiting"
-        raise RunError(f"time stands still at symbol {network.world.env.now}: {cause}") from None
+        raise RunError(f"time stands still at symbol {network.clock.now}: {cause}") from None
     except Exception as error:
-        failure = network.blame(error)
+        failure = network.processes.blame(error)
         raise failure from failure.__cause__ or error
 
 
@@ -53,44 +63,61 @@ def finish(network: Network, partial: bool) -> int:
 
     That is its stated time, or else up to the end of the last exchange in which a frame moved.
     """
-    env, scorer, schedule = network.world.env, network.world.scorer, network.world.schedule
-    is_timed_out = (
-        not partial and env.peek() > network.end and bool(scorer.unsent or scorer.in_flight)
-    )
-    is_timed_out = is_timed_out and network.end < ENDLESS
-    last = max(scorer.last_delivery - 1, scorer.last_issue - partial)
+    ledger = network.ledger
+    schedule = network.schedule
+    has_work_left = bool(network.unsent or ledger.frames_in_flight)
+    has_reached_its_end = network.end < ENDLESS and network.clock.peek() > network.end
+    is_timed_out = has_work_left and has_reached_its_end and not partial
+    last = max(ledger.last_settled - 1, ledger.last_issue - partial)
     settled = schedule.origin + (schedule.exchange_at(last) + 1) * schedule.exchange
     end = network.end if is_timed_out else min(settled, network.end)
-    if not partial and end <= scorer.timing.counted_from:
-        seconds = end / network.world.symbol_rate
+    if not partial and end <= ledger.timing.counted_from:
+        seconds = end / network.scenario.symbol_rate
         raise RunError(
             f"the run was over after {seconds:.4g} s, within warm_up_s; send more frames"
         )
-    scorer.close(end, drained=not (partial or is_timed_out))
+    is_drained = not (partial or is_timed_out)
+    if is_drained and network.scenario.arq is not None:
+        _check_nothing_was_abandoned(network)
+    for flow, source in network.sources.items():
+        source.admit(end)
+        for offered in source.queue:
+            ledger.left_source_queue(flow, offered, end, len(source.queue))
+    ledger.close(end, is_drained)
     return end
 
 
 def share_done(network: Network) -> float:
-    scorer = network.world.scorer
-    return max(network.world.env.now / network.end, scorer.issued / network.planned_frames)
+    by_time = network.clock.now / network.end
+    return max(by_time, network.ledger.frames_issued / network.planned_frames)
+
+
+def _check_nothing_was_abandoned(network: Network) -> None:
+    for (source, _), account in network.ledger.flows.items():
+        if account.in_flight() and not network.behaviours[source].is_alive:
+            raise RunError(
+                f"the behaviour of {source!r} returned while frames waited to be sent again; "
+                "under arq, carry on while node.has_more(destination)"
+            )
 
 
 def _check_progress(network: Network, idle: int) -> bool:
     """Raises if the run is stuck. Returns whether any frame is waiting to be taken."""
-    world, is_waiting = network.world, False
-    for (source, _), state in world.scorer.flows.items():
-        if not state.unsent:
+    clock = network.clock
+    is_waiting = False
+    for (name, _), source in network.sources.items():
+        if not source.unsent:
             continue
-        is_waiting |= state.supply.upcoming <= world.env.now or bool(state.supply.queue)
-        if not network.behaviours[source].is_alive:
-            cause = f"the behaviour of {source!r} has returned"
-        elif world.env.peek() == math.inf:
-            waiting = [name for name, process in network.behaviours.items() if process.is_alive]
-            cause = f"no process can go on; waiting for ever: {', '.join(map(repr, waiting))}"
+        is_waiting |= source.upcoming <= clock.now or bool(source.queue)
+        if not network.behaviours[name].is_alive:
+            cause = f"the behaviour of {name!r} has returned"
+        elif clock.peek() == math.inf:
+            alive = [node for node, process in network.behaviours.items() if process.is_alive]
+            cause = f"no process can go on; waiting for ever: {', '.join(map(repr, alive))}"
         elif idle >= _IDLE_EXCHANGES:
-            cause = f"{source!r} has taken no frame for {idle} exchanges"
+            cause = f"{name!r} has taken no frame for {idle} exchanges"
         else:
             continue
-        seconds = world.env.now / world.symbol_rate
+        seconds = clock.now / network.scenario.symbol_rate
         raise RunError(f"the run is stuck at {seconds:.6g} s with frames unsent: {cause}")
     return is_waiting

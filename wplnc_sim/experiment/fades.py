@@ -22,7 +22,7 @@ def errors_in_a_fade(network: Network, links: Iterable[int], tally: Tally) -> fl
     length = max(lengths, default=0)
     if not length:
         return 0
-    schedule = network.world.schedule
+    schedule = network.schedule
     share_of_frame = min(length / schedule.slot, 1)
     trials = tally.trials_within(max(length / schedule.exchange, 1))
     return _WRONG_IN_A_FADE * share_of_frame * trials
@@ -36,6 +36,6 @@ def _fade_symbols(network: Network, fading: Spec | None) -> float:
         return 0
     if settings["block"] is None:
         return float(_DOPPLER_PERIODS * network.scenario.symbol_rate / settings["doppler_hz"])
-    schedule = network.world.schedule
+    schedule = network.schedule
     named = {"slot": schedule.slot, "exchange": schedule.exchange}
     return float(named.get(settings["block"], settings["block"]))

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.nodes.scores import DROP_CAUSES, FrameScore
+from wplnc_sim.metrics.scores import DROP_CAUSES, FrameScore
 from wplnc_sim.stats.intervals import Moments
 
 Fields = dict[str, Any]

@@ -13,8 +13,8 @@ from wplnc_sim.experiment.frame_fields import (
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.sampling import Sampler, Samplers
 from wplnc_sim.mac.planner.hops import Flow
-from wplnc_sim.nodes.scorer import FlowState
-from wplnc_sim.nodes.scores import FrameScore, Level
+from wplnc_sim.metrics.accounts import FlowAccount
+from wplnc_sim.metrics.scores import FrameScore, Level
 from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.scenario.sums import unresolved_fades
 from wplnc_sim.stats.intervals import Moments
@@ -24,8 +24,11 @@ _DECODED_FIELDS = ("frames", "frame_errors", "fer", "fer_ci", "bits", "bit_error
 
 class Measurement:
     def __init__(self, network: Network, symbols: int) -> None:
-        self._network, self._world, self.symbols = network, network.world, symbols
-        self._counted = max(symbols - network.world.scorer.timing.counted_from, 0)
+        self.symbols = symbols
+        self._network = network
+        self._ledger = network.ledger
+        self._symbol_rate = network.scenario.symbol_rate
+        self._counted = max(symbols - network.ledger.timing.counted_from, 0)
         self._samplers = Samplers(network)
         self.moments: dict[str, Moments] = {}
         """By the rate's path in the results. Unlike intervals, they add up over runs."""
@@ -33,13 +36,12 @@ class Measurement:
         """Behind the total's other fields. They too add up over runs."""
 
     def fields(self) -> Fields:
-        world, states = self._world, self._world.scorer.flows
         flows = [
-            self._flow(index, Flow(*flow), state)
-            for index, (flow, state) in enumerate(states.items())
+            self._flow(index, flow, self._ledger.flows[flow])
+            for index, flow in enumerate(self._network.plan.flows)
         ]
         return {
-            "duration_s": self.symbols / world.symbol_rate,
+            "duration_s": self.symbols / self._symbol_rate,
             **energy_fields(self._network.plan),
             "unresolved_fades": unresolved_fades(self._network.scenario, self._network.plan),
             "learning_airtime": self._learning_airtime(),
@@ -48,58 +50,54 @@ class Measurement:
             "flows": flows,
             "relays": {
                 name: self._detector(name, None)
-                | {"queue": self._queue(world.scorer.queues[name])}
+                | {"queue": self._queue(self._ledger.queues[name])}
                 | {"compare": {label: self._detector(name, label) for label in spec.compare}}
                 for name, spec in relays_of(self._network.scenario).items()
             },
             "nodes": self._node_records(),
         }
 
-    def _flow(self, index: int, flow: Flow, state: FlowState) -> Fields:
-        warm = self._world.scorer.timing.counted_from
-        pending = (*state.in_flight.values(), *state.supply.queue)
+    def _flow(self, index: int, flow: Flow, account: FlowAccount) -> Fields:
+        warm = self._ledger.timing.counted_from
+        pending = [entry.offered for entry in account.in_flight()]
+        pending += self._network.sources[flow].queue
+        last_hop = self._network.schedule.paths[flow][-1]
+        senders = last_hop.groups(flow.destination)
+        raw = [self._ledger.detections.raw[flow.destination, each] for each in senders]
         sums: Sums = {
             "in_flight": sum(warm <= offered < self.symbols for offered in pending),
-            "retransmissions": state.retransmissions,
-            "duplicates": state.duplicates,
+            "retransmissions": account.retransmissions,
+            "duplicates": account.duplicates,
+            "raw_bit_errors": sum(each.wrong for each in raw),
+            "raw_bits": sum(each.count for each in raw),
         }
-        last = self._world.schedule.paths[flow][-1]
-        raw = [
-            self._world.scorer.raw[flow.destination, each] for each in last.groups(flow.destination)
-        ]
-        sums |= {
-            "raw_bit_errors": sum(each[0] for each in raw),
-            "raw_bits": sum(each[1] for each in raw),
-        }
-        fields = self._frames(f"flows.{index}", state.score, self._samplers.of_flows([flow]), sums)
-        age = state.score.age.mean(self.symbols)
-        fields["age_s"] = age and age / self._world.symbol_rate
-        fields["queue"] = self._queue(state.queue)
-        if state.file is not None:
+        fields = self._frames(
+            f"flows.{index}", account.score, self._samplers.of_flows([flow]), sums
+        )
+        age = account.score.age.mean(self.symbols)
+        fields["age_s"] = age and age / self._symbol_rate
+        fields["queue"] = self._queue(account.queue)
+        if account.file is not None:
             fields["file"] = {
-                "bytes": len(state.file.sent),
-                "intact": state.file.received == state.file.sent,
+                "bytes": len(account.file.sent),
+                "intact": account.file.received == account.file.sent,
             }
         return {"from": flow.source, "to": flow.destination} | fields
 
     def _total(self, flows: list[Fields]) -> Fields:
-        world, scenario = self._world, self._network.scenario
-        self.sums = {
-            n: sum(flow[n] for flow in flows)
-            for n in ("in_flight", "retransmissions", "duplicates", "raw_bits", "raw_bit_errors")
-        }
-        # Bystanders, such as jammers, are not charged to the flows.
-        seconds = {
-            n: r.symbols_sent / world.symbol_rate
-            for n, r in self._network.radios.items()
-            if world.schedule.parts(n)
-        }
-        self.sums["airtime_s"] = sum(seconds.values())
-        self.sums["energy_j"] = sum(
-            s * 10 ** (scenario.nodes[n].power_dbm / 10 - 3) for n, s in seconds.items()
-        )
-        sampler = self._samplers.of_flows(list(world.schedule.paths))
-        fields = self._frames("total", world.scorer.total, sampler, self.sums)
+        schedule = self._network.schedule
+        added = ("in_flight", "retransmissions", "duplicates", "raw_bits", "raw_bit_errors")
+        self.sums = {name: sum(flow[name] for flow in flows) for name in added}
+        self.sums["airtime_s"] = self.sums["energy_j"] = 0
+        for name, radio in self._network.airwaves.radios.items():
+            # Bystanders, such as jammers, are not charged to the flows.
+            if schedule.data_parts(name) or schedule.ack_parts(name):
+                seconds = radio.symbols_sent / self._symbol_rate
+                watts = 10 ** (self._network.scenario.nodes[name].power_dbm / 10 - 3)
+                self.sums["airtime_s"] += seconds
+                self.sums["energy_j"] += seconds * watts
+        sampler = self._samplers.of_flows(list(schedule.paths))
+        fields = self._frames("total", self._ledger.total, sampler, self.sums)
         ages = [flow["age_s"] for flow in flows]
         fields["age_s"] = None if None in ages else sum(ages) / len(ages)
         return fields | {"fairness": fairness([flow["goodput"] or 0 for flow in flows])}
@@ -114,24 +112,25 @@ class Measurement:
         """Adds the score's own sums to `sums`."""
         frames = self.moments[f"{path}.fer"] = sampler.frames(score.frames)
         bits = self.moments[f"{path}.ber"] = sampler.symbols(score.bits)
-        sums |= sums_of(score, self._counted, self._world.symbol_rate)
+        sums |= sums_of(score, self._counted, self._symbol_rate)
         fields = frame_fields(frames, bits, sums)
-        fields["latency_s"] |= latency_percentiles(score.latencies, self._world.symbol_rate)
+        fields["latency_s"] |= latency_percentiles(score.latencies, self._symbol_rate)
         return fields
 
     def _detector(self, relay: str, compared: str | None) -> Fields:
-        score = self._world.scorer.detectors[relay, compared]
+        score = self._ledger.detections.detectors[relay, compared]
         sampler = self._samplers.at(relay, compared)
         path = detector_path(relay, compared)
         symbols = self.moments[f"{path}.ser"] = sampler.symbols(score.symbols)
-        seats = [
-            seat
-            for receiver in self._network.receivers
-            for seat in receiver.seats
-            if (receiver.node, seat.name) == (relay, compared) and receiver.scored
+        learners = [
+            branch.learner
+            for receiver in self._network.banks[relay].receivers
+            for branch in receiver.branches
+            if receiver.is_scored and branch.name == compared and branch.learner is not None
         ]
-        trainers = [seat.trainer for seat in seats if seat.trainer]
-        decoded = self._world.scorer.decoded.get((relay, compared))
+        trainers = [learner.trainer for learner in learners]
+        busy_symbols = sum(learner.busy_symbols for learner in learners)
+        decoded = self._ledger.detections.decoders.get((relay, compared))
         after = decoded and self._frames(f"{path}.decoded", decoded, sampler, {})
         bits = self.moments[f"{path}.ber"] = sampler.symbols(score.bits)
         return {
@@ -142,37 +141,36 @@ class Measurement:
             **rate_fields("ber", bits),
             "retrainings": sum(trainer.retrainings for trainer in trainers),
             "training_operations": int(sum(trainer.operations for trainer in trainers)),
-            "training_time_s": sum(seat.busy_symbols for seat in seats) / self._world.symbol_rate,
+            "training_time_s": busy_symbols / self._symbol_rate,
         }
 
     def _learning_airtime(self) -> Fields:
         """The schedule's known symbols, which carry no payload."""
-        schedule, rate = self._world.schedule, self._world.symbol_rate
+        schedule = self._network.schedule
+        rate = self._symbol_rate
         exchanges = max(self.symbols - schedule.origin, 0) // schedule.exchange
-        pilots = (
-            exchanges * (schedule.data_slots + schedule.ack_slots) * self._world.frame_format.pilots
-        )
+        slots = exchanges * (schedule.data_slots + schedule.ack_slots)
+        pilots = slots * self._network.plan.frame_format.pilots
         share = (schedule.origin + pilots) / self.symbols
         return {"training_s": schedule.origin / rate, "pilots_s": pilots / rate, "share": share}
 
     def _perfect_receivers(self) -> list[str]:
         names = {
-            receiver.node if seat.name is None else f"{receiver.node}.compare.{seat.name}"
-            for receiver in self._network.receivers
-            for seat in receiver.seats
-            if seat.csi == "perfect" and hasattr(seat, "block")
+            receiver.node if branch.name is None else f"{receiver.node}.compare.{branch.name}"
+            for bank in self._network.banks.values()
+            for receiver in bank.receivers
+            for branch in receiver.branches
+            if branch.csi == "perfect" and branch.is_used
         }
-        echoes = [hop for hop in self._world.schedule.hops if hop.kind == "echo"]
-        names.update(end for hop in echoes for end in hop.receivers if self._world.csi == "perfect")
         return sorted(names)
 
     def _node_records(self) -> Fields:
         nodes: Fields = {}
-        scorer = self._world.scorer
-        for (node, name), metric in sorted(scorer.metrics.items()):
+        ledger = self._ledger
+        for (node, name), metric in sorted(ledger.metrics.items()):
             fields = vars(metric) | {"mean": metric.sum / metric.count}
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["metrics"][name] = fields
-        for (node, name), score in sorted(scorer.overheard.items()):
+        for (node, name), score in sorted(ledger.guesses.items()):
             fields = self._frames(f"nodes.{node}.scores.{name}", score, self._samplers.at(node), {})
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["scores"][name] = fields
         return nodes

@@ -1,175 +1,172 @@
-"""Builds the links, radios and SimPy processes of one run."""
+"""Wires up one run: the airwaves, each node's parts, and the ledger that they report to."""
 
-import inspect
-from functools import partial
-from typing import Any
+import math
+from collections import defaultdict
 
 import simpy
 
+from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.engine.clock import Clock
-from wplnc_sim.engine.link import Link, Span
 from wplnc_sim.engine.radio import Medium, Radio
-from wplnc_sim.experiment.demands import demands, horizon
+from wplnc_sim.engine.trace import Trace
+from wplnc_sim.experiment.airwaves import Airwaves, in_symbols
+from wplnc_sim.experiment.flows import horizon, new_source, open_account, planned_trip
+from wplnc_sim.experiment.processes import Processes
+from wplnc_sim.mac.planner.hops import Flow
+from wplnc_sim.mac.planner.training import Turn
+from wplnc_sim.mac.scheduled import ScheduledMac
+from wplnc_sim.metrics.ledger import Ledger
+from wplnc_sim.metrics.scores import Timing
+from wplnc_sim.nodes.acknowledgements import Acknowledgements
+from wplnc_sim.nodes.arq import Arq
+from wplnc_sim.nodes.endpoint import Endpoint
+from wplnc_sim.nodes.framer import Framer
 from wplnc_sim.nodes.node import Node
-from wplnc_sim.nodes.receiver import Receiver
-from wplnc_sim.nodes.scorer import Scorer
-from wplnc_sim.nodes.scores import Timing
-from wplnc_sim.nodes.specs import Outage, Steps
-from wplnc_sim.nodes.supply import ENDLESS
+from wplnc_sim.nodes.source import Source
+from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
 from wplnc_sim.nodes.training import hear_training, send_training
-from wplnc_sim.nodes.world import World
-from wplnc_sim.phy.fading import FadingSetup
-from wplnc_sim.phy.impairments import ImpairmentSetup
+from wplnc_sim.receiver.assembly import Assembler, Detection
+from wplnc_sim.receiver.bank import ReceiverBank
 from wplnc_sim.scenario import Scenario
-from wplnc_sim.scenario.coding import plain_map
-from wplnc_sim.scenario.plan import formats_of, plan, relays_of
-from wplnc_sim.tools.errors import RunError, users_traceback
+from wplnc_sim.scenario.plan import plan
+from wplnc_sim.tools.registry import Spec
 from wplnc_sim.tools.seeds import Seeds
 
 
 class Network:
+    """Ready to run. The experiment may look at all of it; each node gets only its own parts."""
+
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
-        self.plan = planned = plan(scenario)
-        self.topology, schedule, frame_format = (
-            planned.topology,
-            planned.schedule,
-            planned.frame_format,
-        )
-        self._seeds, relays = Seeds(scenario.seed), relays_of(scenario)
-        self._clock = Clock()
-        timing = Timing(schedule.origin, schedule.exchange, self._symbols(scenario.warm_up_s))
-        try:
-            wanted = demands(scenario, planned, self._seeds)
-            scorer = Scorer(wanted, frame_format, timing, self._seeds, horizon(scenario, planned))
-        except Exception as error:
-            raise self._failure("a flow's traffic", error) from error
-        links = [self.new_link(index) for index in range(len(planned.links))]
-        self.world = world = World(
-            env=self._clock,
-            seeds=self._seeds,
-            symbol_rate=scenario.symbol_rate,
-            csi=scenario.csi,
-            frame_format=frame_format,
-            ack_format=planned.ack_format,
-            links={(a, b): links[index] for a, b, index in self.topology.graph.edges(data="link")},
-            arq_retries=scenario.arq.retries if scenario.arq else None,
-            round_trips={flow: demand.planned_trip for flow, demand in wanted.items()},
-            formats=formats_of(scenario, frame_format),
-            training_noise=self._training_noise,
-            schedule=schedule,
-            scorer=scorer,
-            mappings=planned.mappings,
-            default_map=plain_map(scenario, None),
-            relay_maps={name: plain_map(scenario, spec.hnc) for name, spec in relays.items()},
-        )
-        self.end = (
-            ENDLESS if scenario.stop.time_s is None else max(self._symbols(scenario.stop.time_s), 1)
-        )
-        self.planned_frames, self.longest_wait = (
-            max(scorer.unsent, 1),
-            max(world.round_trips.values()),
-        )
-        self.receivers: list[Receiver] = []
-        self.radios = self._radios()
-        self._owners: dict[simpy.Process, tuple[str, Any]] = {}
-        for hop in schedule.trained:
-            for name in hop.senders:
-                self._start(name, send_training(world, self.radios[name], hop))
+        self.plan = plan(scenario)
+        self.schedule = schedule = self.plan.schedule
+        self.end = max(in_symbols(scenario.stop.time_s, scenario), 1)
+        self.clock = Clock()
+        self.trace = Trace()
+        self.processes = Processes(self.clock, scenario.symbol_rate)
+        self._medium = Medium(self.clock, self.trace, schedule.exchange)
+        self.airwaves = Airwaves(scenario, self.plan, self._medium, self.processes)
+        self._seeds = Seeds(scenario.seed)
+        self._horizon = horizon(scenario, self.plan)
+        self._mac = ScheduledMac(schedule)
+        self.trips = {flow: planned_trip(scenario, self.plan, flow) for flow in self.plan.flows}
+        """The longest that the schedule takes to deliver a frame."""
+        with self.processes.blaming("a flow's traffic"):
+            self._open_flows()
+        self.planned_frames = max(self.unsent, 1)
+        self.banks: dict[str, ReceiverBank] = {}
         self.behaviours: dict[str, simpy.Process] = {}
-        for name, radio in self.radios.items():
-            spec = scenario.nodes[name]
-            node = Node(name, spec, radio, world, partial(self._adopt, radio))
-            self.behaviours[name] = self._start(name, spec.build(node))
+        for turn in schedule.training:
+            for name in turn.rows:
+                radio = self.airwaves.radios[name]
+                steps = send_training(self.clock, radio, self.plan.air.formats[name], turn)
+                self.processes.start(name, steps)
+        for name, radio in self.airwaves.radios.items():
+            with self.processes.blaming(f"node {name!r}"):
+                steps = scenario.nodes[name].build(self._new_node(radio))
+            self.behaviours[name] = self.processes.start(name, steps)
 
-    def _symbols(self, seconds: float | None) -> int:
-        return ENDLESS if seconds is None else round(seconds * self.scenario.symbol_rate)
+    @property
+    def unsent(self) -> int:
+        """Frames that are still to be offered, or that wait at their source."""
+        return sum(source.unsent for source in self.sources.values())
 
-    def _spans(self, *outages: Outage) -> list[Span]:
-        return [(self._symbols(each.at_s), self._symbols(each.until_s)) for each in outages]
-
-    def _radios(self) -> dict[str, Radio]:
-        world = self.world
-        medium = Medium(world.env, world.trace)
-        radios = {n: Radio(medium, n, world.seeds.rng("noise", n)) for n in self.topology.graph}
-        for (sender, receiver), link in world.links.items():
-            radios[receiver].hear(radios[sender], link)
-        for name, radio in radios.items():
-            radio.outages = self._spans(*self.scenario.nodes[name].outages)
-            radio.counted_from = world.scorer.timing.counted_from
-            self._impair(name, radio)
-        return radios
-
-    def new_link(self, index: int) -> Link:
-        """A link of its own, with the same gains as the one that the medium uses."""
-        link, schedule = self.plan.links[index], self.plan.schedule
-        assert link.snr_db is not None
-        amplitude, ends = 10 ** (link.snr_db / 20) * link.gain.value, min(link.directions)
-        outages = self._spans(
-            *link.outages, *(o for end in ends for o in self.scenario.nodes[end].outages)
+    def _open_flows(self) -> None:
+        scenario = self.scenario
+        warm_up = in_symbols(scenario.warm_up_s, scenario)
+        timing = Timing(self.schedule.origin, self.schedule.exchange, warm_up)
+        accounts = {
+            flow: open_account(scenario, self.plan, flow, timing) for flow in self.plan.flows
+        }
+        self.ledger = Ledger(
+            dict(accounts.items()), self.plan.frame_format, timing, self._horizon, self.trace
         )
-        if link.fading is None:
-            return Link(amplitude, None, outages)
-        # Unequal powers make two links of one path, which fades as one.
-        seeds = self._seeds.child(
-            "link", *(ends if index < len(self.scenario.links) else sorted(ends))
+        self.sources: dict[Flow, Source] = {}
+        self._sources_at: dict[str, dict[str, Source]] = defaultdict(dict)
+        for flow, account in accounts.items():
+            self.sources[flow] = new_source(scenario, self.plan, flow, account, self.ledger)
+            self._sources_at[flow.source][flow.destination] = self.sources[flow]
+
+    def _new_node(self, radio: Radio) -> Node:
+        name = radio.name
+        air = self.plan.air
+        bank = self.banks[name] = self._new_bank(radio)
+        sending = [hop for _, hop in self.schedule.data_parts(name) if name in hop.senders]
+        return Node(
+            self.scenario.nodes[name],
+            clock=self.clock,
+            symbol_rate=self.scenario.symbol_rate,
+            rng=self._seeds.rng("node", name),
+            air=air,
+            schedule=self.schedule,
+            horizon=self._horizon,
+            mac=self._mac,
+            radio=radio,
+            framer=Framer(name, air.formats[name], air.maps[name], air.pilot_rows[name], sending),
+            bank=bank,
+            endpoint=self._new_endpoint(radio, bank),
+            reporter=self.ledger,
         )
-        setup = FadingSetup(
-            self.scenario.symbol_rate, seeds, schedule.origin, schedule.slot, schedule.exchange
+
+    def _new_bank(self, radio: Radio) -> ReceiverBank:
+        name = radio.name
+        air = self.plan.air
+        turns = self._training_turns(radio)
+        parts = [part for sender in radio.links for part in self.schedule.data_parts(sender)]
+        own = [hop.hears[name] for _, hop in self.schedule.data_parts(name) if name in hop.hears]
+        bank = ReceiverBank(
+            Assembler(name, air, self._medium, self.airwaves.links, self._seeds),
+            air,
+            _detection(self.scenario.nodes[name], self.scenario.symbol_rate),
+            pilot_rows={sender: air.pilot_rows[sender] for sender in radio.links},
+            usual_orders=[*own, *(hop.senders for _, hop in parts if len(hop.senders) == 2)],
+            training_turns=[turn.rows for turn in turns],
+            report=self.ledger.detections.mark,
         )
-        try:
-            return Link(amplitude, link.fading.build(setup), outages)
-        except Exception as error:
-            raise self._failure(f"the fading between {ends[0]!r} and {ends[1]!r}", error) from error
+        if turns:
+            noise = [self.airwaves.training_noise(next(iter(turn.rows)), name) for turn in turns]
+            self.processes.start(name, hear_training(self.clock, radio, bank, turns, noise))
+        return bank
 
-    def _training_noise(self, sender: str, receiver: str) -> float:
-        in_use = self.plan.links[self.topology.graph[sender][receiver]["link"]].snr_db
-        wanted = self.scenario.training_snr_db
-        return 1.0 if wanted is None or in_use is None else float(10 ** ((in_use - wanted) / 20))
+    def _training_turns(self, radio: Radio) -> list[Turn]:
+        """Those that the schedule means it to hear; or all, if its behaviour may ask for any."""
+        spec = self.scenario.nodes[radio.name]
+        is_free = not spec.is_built_in and any(_is_detector(value) for _, value in spec)
+        turns = []
+        for turn in self.schedule.training:
+            senders = turn.hears.get(radio.name) or (tuple(radio.links) if is_free else ())
+            heard = turn.heard_from(senders)
+            if heard.rows and radio.name not in turn.rows:
+                turns.append(heard)
+        return turns
 
-    def _impair(self, name: str, radio: Radio) -> None:
-        heard_power = 1 + sum(abs(link.amplitude) ** 2 for link in radio.links.values())
-        for side, power in (("transmitter", 1), ("receiver", heard_power)):
-            for index, spec in enumerate(getattr(self.scenario.nodes[name], side)):
-                rng = self.world.seeds.rng(side, name, index)
-                try:
-                    built = spec.build(ImpairmentSetup(self.world.symbol_rate, rng, power))
-                except Exception as error:
-                    raise self._failure(f"the {side} of {name!r}", error) from error
-                getattr(radio, side).append(built)
+    def _new_endpoint(self, radio: Radio, bank: ReceiverBank) -> Endpoint:
+        name = radio.name
+        air = self.plan.air
+        sources = self._sources_at[name]
+        if self.scenario.arq is None:
+            return Endpoint(name, air.frame_format, sources, self.ledger)
+        arq = Arq(self.scenario.arq.retries, self._horizon, self._deadline, self.ledger)
+        layout = air.ack_format.with_points(air.formats[name].constellation)
+        acknowledgements = Acknowledgements(arq, radio, self.clock, self.schedule, layout, bank)
+        self.processes.start(name, acknowledgements.run())
+        return Endpoint(name, air.frame_format, sources, self.ledger, arq, acknowledgements)
 
-    def blame(self, error: Exception) -> RunError:
-        """Words an error that came out of the event loop, not out of a process."""
-        if isinstance(error, RunError):
-            # SimPy passes on a copy of what a process raised, with the original as its cause.
-            return error.__cause__ if isinstance(error.__cause__, RunError) else error
-        if (process := self.world.env.active_process) not in self._owners:
-            return self._failure("a link or a receiver's impairment", error)
-        # All else that goes wrong in a process is raised inside it.
-        name, steps = self._owners[process]
-        while inspect.isgenerator(steps.gi_yieldfrom):
-            steps = steps.gi_yieldfrom
-        place = f"{steps.gi_code.co_filename}, line {steps.gi_frame.f_lineno}"
-        advice = f"{place}: yield an event, such as node.wait(10) or node.listen()"
-        return self._failure(f"node {name!r}", RunError(advice))
+    def _deadline(self, flow: Flow, sent: int) -> int:
+        return self.schedule.acknowledged_by(flow, sent + self.trips[flow])
 
-    def _adopt(self, radio: Radio, receiver: Receiver) -> None:
-        self.receivers.append(receiver)
-        if steps := hear_training(self.world, radio, receiver):
-            self._start(radio.name, steps)
 
-    def _start(self, name: str, steps: Steps) -> simpy.Process:
-        def guarded() -> Steps:
-            try:
-                yield from steps
-            except Exception as error:
-                raise self._failure(f"node {name!r}", error) from error
+def _detection(spec: NodeSpec, symbol_rate: float) -> Detection:
+    if not isinstance(spec, RelaySpec):
+        return Detection()
+    return Detection(
+        detector=spec.detector,
+        compare=spec.compare,
+        is_scored=True,
+        may_decode_jointly=spec.decoding == "joint",
+        operations_per_symbol=(spec.compute_rate or math.inf) / symbol_rate,
+    )
 
-        process: simpy.Process = self.world.env.process(guarded())
-        self._owners[process] = name, steps
-        return process
 
-    def _failure(self, who: str, error: Exception) -> RunError:
-        now = self._clock.now
-        heading = f"{who} failed at {now / self.scenario.symbol_rate:.6g} s (symbol {now})"
-        return RunError(f"{heading}: {users_traceback(error)}")
+def _is_detector(value: object) -> bool:
+    return isinstance(value, Spec) and value.type_kind is DETECTORS

@@ -29,7 +29,7 @@ class Queueing:
 
     def moments(self, frames: Tally, memory: float) -> Moments:
         """`memory` is that of the channels and detectors, in exchanges."""
-        moments = frames.moments(max(memory, self._memory / self._network.world.schedule.exchange))
+        moments = frames.moments(max(memory, self._memory / self._network.schedule.exchange))
         if not self._overflows:
             return moments
         variances = [each.variance for each in self._overflows]
@@ -41,9 +41,9 @@ class Queueing:
 
     def _add_source(self, flow: Flow) -> None:
         scenario = self._network.scenario
-        state = self._network.world.scorer.flows[flow]
+        account = self._network.ledger.flows[flow]
         capacity = scenario.nodes[flow.source].queue_frames
-        overflow = state.queue.walk.overflow(capacity, state.score.drops["source_queue"])
+        overflow = account.queue.walk.overflow(capacity, account.score.drops["source_queue"])
         if overflow is None:
             return
         self._overflows.append(overflow)
@@ -53,13 +53,15 @@ class Queueing:
             self._memory = max(self._memory, _TIME_CONSTANTS * burst)
         elif traffic.type_name not in _STEADY_TRAFFIC:
             # Nothing is known of a user's traffic, but a burst that mattered kept the queue busy.
-            self._memory = max(self._memory, state.queue.longest_busy)
+            self._memory = max(self._memory, account.queue.longest_busy)
 
     def _add_relays(self, flow: Flow) -> None:
         """A relay sends as often as it hears, so its queue grows only while lone frames wait."""
-        world = self._network.world
-        senders = {name for hop in world.schedule.paths[flow] for name in hop.senders}
+        senders = {name for hop in self._network.schedule.paths[flow] for name in hop.senders}
         for name, relay in relays_of(self._network.scenario).items():
-            if name in senders and 2 * world.scorer.queues[name].longest >= relay.queue_frames:
-                wait = relay.wait_s * world.symbol_rate
+            if (
+                name in senders
+                and 2 * self._network.ledger.queues[name].longest >= relay.queue_frames
+            ):
+                wait = relay.wait_s * self._network.scenario.symbol_rate
                 self._memory = max(self._memory, _TIME_CONSTANTS * wait)

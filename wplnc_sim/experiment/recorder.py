@@ -8,16 +8,15 @@ import numpy as np
 
 from wplnc_sim.detectors.reference import Map
 from wplnc_sim.detectors.weights import Weights
-from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.engine.trace import Event
 from wplnc_sim.experiment.measure import detector_path
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.recording import Recording, Snapshot
 from wplnc_sim.experiment.regions import FrozenDetector, freeze
-from wplnc_sim.nodes.receiver import Receiver
-from wplnc_sim.nodes.seat import Seat
 from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.receiver.branch import Branch
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.stats.tally import Bins
 from wplnc_sim.tools.arrays import Array
 
@@ -38,7 +37,7 @@ class _Sitting(NamedTuple):
 
 class Recorder:
     def __init__(self, network: Network, film: bool) -> None:
-        self._network, self._world = network, network.world
+        self._network = network
         self._recording = Recording()
         frames = _expected_exchanges(network)
         moments = np.linspace(0, frames - 1, STILLS)
@@ -50,9 +49,9 @@ class Recorder:
         self._due: dict[str, list[int]] = defaultdict(due.copy)
         self._watched: dict[str, Receiver] = {}
         self._sittings: dict[str, list[_Sitting]] = defaultdict(list)
-        self._link = cache(self._own_link)
-        self._world.trace.sinks.append(self._note_event)
-        self._world.watchers.append(self._watch)
+        self._link = cache(network.airwaves.twin_of_link)
+        self._network.trace.sinks.append(self._note_event)
+        self._network.ledger.detections.watchers.append(self._watch)
 
     def finish(self) -> Recording:
         self._recording.series = self._series()
@@ -61,43 +60,50 @@ class Recorder:
         stated = len(self._network.scenario.links)
         derived = (link.directions[0] for link in self._network.plan.links[stated:])
         self._recording.derived_links = [
-            ends for ends in derived if self._network.topology.carries(*ends)
+            ends for ends in derived if self._network.plan.topology.carries(*ends)
         ]
         for relay, receiver in self._watched.items():
-            for seat in receiver.seats:
-                if seat.trainer is not None:
-                    path = detector_path(relay, seat.name)
-                    self._recording.first_losses[path] = seat.trainer.first_losses
+            for branch in receiver.branches:
+                if branch.learner is not None:
+                    path = detector_path(relay, branch.name)
+                    self._recording.first_losses[path] = branch.learner.trainer.first_losses
         return self._recording
 
     def weights(self) -> dict[str, Weights]:
         """By each learned detector's path in the results; the active ones come first."""
-        seats = [(relay, seat) for relay, each in self._watched.items() for seat in each.seats]
+        branches = [
+            (relay, branch) for relay, each in self._watched.items() for branch in each.branches
+        ]
         return {
-            detector_path(relay, seat.name): weights
-            for relay, seat in sorted(seats, key=lambda entry: entry[1].name is not None)
-            if seat.trainer is not None and (weights := seat.trainer.weights())
+            detector_path(relay, branch.name): weights
+            for relay, branch in sorted(branches, key=lambda entry: entry[1].name is not None)
+            if branch.learner is not None and (weights := branch.learner.trainer.weights())
         }
 
     def _note_event(self, event: Event) -> None:
-        schedule, timeline = self._world.schedule, self._recording.timeline
+        schedule = self._network.schedule
+        timeline = self._recording.timeline
         end = schedule.origin + _TIMELINE_SLOTS * schedule.slot
-        if self._world.env.now > end or len(timeline) >= _TIMELINE_EVENTS:
-            self._world.trace.sinks.remove(self._note_event)
+        if self._network.clock.now > end or len(timeline) >= _TIMELINE_EVENTS:
+            self._network.trace.sinks.remove(self._note_event)
         elif event["start"] < end:
             timeline.append(event)
 
-    def _own_link(self, sender: str, receiver: str) -> Link:
-        return self._network.new_link(self._network.topology.graph[sender][receiver]["link"])
-
     def _true_gains(self, receiver: Receiver, time: int) -> Array:
-        return np.array([self._link(s, receiver.node).gains(time, 1) for s in receiver.senders])
+        return np.array([self._link(s, receiver.node).gains(time, 1)[0] for s in receiver.senders])
 
     def _watch(self, receiver: Receiver, heard: Reception, truth: Array) -> None:
-        due = self._due[receiver.node]
-        exchange = self._world.schedule.exchange_at(heard.start)
-        if self._watched.setdefault(receiver.node, receiver) is not receiver:
+        relay = receiver.node
+        watched = self._watched.setdefault(relay, receiver)
+        # A relay is drawn for the first of its receivers that has the most senders.
+        if len(receiver.senders) > len(watched.senders):
+            self._watched[relay] = receiver
+            self._sittings.pop(relay, None)
+            self._due.pop(relay, None)
+        elif receiver is not watched:
             return
+        due = self._due[relay]
+        exchange = self._network.schedule.exchange_at(heard.start)
         if not due or exchange < due[-1]:
             return
         while due and exchange >= due[-1]:
@@ -107,36 +113,43 @@ class Recorder:
         self._sittings[receiver.node].append(self._sitting(receiver, heard, truth))
 
     def _sitting(self, receiver: Receiver, heard: Reception, truth: Array) -> _Sitting:
-        frame = self._world.frame_format.air
+        frame = self._network.plan.frame_format.air
         middle = heard.start + frame.pilots + frame.payload_symbols // 2
         channel = Channel(self._true_gains(receiver, middle), 1.0)
         extent = 1.05 * float(
             np.abs(channel.gains).sum() * np.abs(frame.constellation.points).max()
         )
         extent += 2.5
-        detectors = {_title(seat): freeze(seat.detector, seat.block) for seat in receiver.seats}
-        if not any(s.spec.type_name == "map" and s.csi == "perfect" for s in receiver.seats):
-            active = receiver.seats[0]
-            informed = active.block._replace(channel=channel)
+        detectors = {
+            _title(branch): freeze(branch.detector, branch.blocks.block(0))
+            for branch in receiver.branches
+        }
+        if not any(s.spec.type_name == "map" and s.csi == "perfect" for s in receiver.branches):
+            active = receiver.branches[0]
+            informed = active.blocks.block(0)._replace(channel=channel)
             detectors["reference (map, true channel)"] = freeze(
                 Map(active.detector.setup), informed
             )
         snapshot = Snapshot(
             relay=receiver.node,
-            time_s=middle / self._world.symbol_rate,
+            time_s=middle / self._network.scenario.symbol_rate,
             extent=extent,
             titles=[],
             regions=np.empty(0),
             samples=heard.samples[frame.pilots : frame.length][:_SAMPLES_SHOWN].copy(),
-            labels=truth[:_SAMPLES_SHOWN].copy(),
+            labels=truth[0, :_SAMPLES_SHOWN].copy(),
         )
         return _Sitting(snapshot, detectors)
 
     def _series(self) -> dict[str, Array]:
-        world, schedule = self._world, self._world.schedule
-        scores = {detector_path(*key): each.series for key, each in world.scorer.detectors.items()}
-        every: list[Bins] = [world.scorer.total.series, *scores.values()]
-        width, span = max(each.width for each in every), max(each.exchanges for each in every)
+        ledger = self._network.ledger
+        schedule = self._network.schedule
+        scores = {
+            detector_path(*key): each.series for key, each in ledger.detections.detectors.items()
+        }
+        every: list[Bins] = [ledger.total.series, *scores.values()]
+        width = max(each.width for each in every)
+        span = max(each.exchanges for each in every)
         for each in every:
             each.exchanges = span
             while each.width < width:
@@ -144,9 +157,9 @@ class Recorder:
         first = np.arange(0, span, width)
         middle = (first + np.minimum(first + width, span) - 1) // 2
         times = schedule.origin + middle * schedule.exchange + schedule.slot // 2
-        series = {"time_s": times / world.symbol_rate, "first_exchange": first}
+        series = {"time_s": times / self._network.scenario.symbol_rate, "first_exchange": first}
         with np.errstate(divide="ignore", invalid="ignore"):
-            errors, bits = world.scorer.total.series.used
+            errors, bits = ledger.total.series.used
             series |= {"total.bits": bits, "total.ber": errors / bits}
             for path, bins in scores.items():
                 errors, symbols, retrainings, losses, trainings = bins.used
@@ -164,13 +177,14 @@ class Recorder:
 
 
 def _expected_exchanges(network: Network) -> int:
-    schedule, frames = network.world.schedule, network.planned_frames // len(network.plan.flows)
+    schedule = network.schedule
+    frames = network.planned_frames // len(network.plan.flows)
     return max(min(frames, (network.end - schedule.origin) // schedule.exchange), 1)
 
 
-def _title(seat: Seat) -> str:
-    kind = seat.spec.type_name + (", true channel" if seat.csi == "perfect" else "")
-    return f"in use: {kind}" if seat.name is None else f"{seat.name} ({kind})"
+def _title(branch: Branch) -> str:
+    kind = branch.spec.type_name + (", true channel" if branch.csi == "perfect" else "")
+    return f"in use: {kind}" if branch.name is None else f"{branch.name} ({kind})"
 
 
 def _with_regions(sittings: list[_Sitting]) -> list[Snapshot]:

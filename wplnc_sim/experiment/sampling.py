@@ -28,11 +28,10 @@ class Sampler(NamedTuple):
 
     def symbols(self, tally: Tally) -> Moments:
         """For symbols or bits."""
-        world = self.network.world
         moments = tally.moments(self.memory)
         if self.memory == 0 and self.network.scenario.code is None:
-            fewest = min(state.bits for state in world.scorer.flows.values())
-            symbols = max(fewest // world.frame_format.constellation.bits_per_symbol, 1)
+            fewest = min(account.payload_bits for account in self.network.ledger.flows.values())
+            symbols = max(fewest // self.network.plan.frame_format.constellation.bits_per_symbol, 1)
             moments = moments._replace(chances=moments.chances * symbols)
         return moments.allowing_for(errors_in_a_fade(self.network, self.links, tally))
 
@@ -43,20 +42,20 @@ class Samplers:
         self._memory = Memory(network)
 
     def of_flows(self, flows: Sequence[Flow]) -> Sampler:
-        paths = self._network.world.schedule.paths
+        paths = self._network.schedule.paths
         heard = [each for flow in flows for hop in paths[flow] for each in hop.hears.items()]
         return Sampler(self._network, self._memory.of_flows(flows), self._links(heard), flows)
 
     def at(self, node: str, compared: str | None = None) -> Sampler:
-        parts = self._network.world.schedule.parts(node)
+        parts = self._network.schedule.data_parts(node)
         senders = [sender for _, hop in parts for sender in hop.hears.get(node, ())]
         # A node outside the schedule may listen to anyone.
-        links = self._links([(node, senders or self._network.radios[node].links)])
+        links = self._links([(node, senders or self._network.airwaves.radios[node].links)])
         return Sampler(self._network, self._memory.at([node], compared), links, ())
 
     def _links(self, heard: Iterable[tuple[str, Iterable[str]]]) -> set[int]:
         """`heard` holds listeners, each with its senders."""
-        graph = self._network.topology.graph
+        graph = self._network.plan.topology.graph
         return {
             graph[sender][node]["link"]
             for node, senders in heard

@@ -27,7 +27,7 @@ def simulate(
     """Ctrl-C ends the run after the current exchange, with a result marked `partial`."""
     network = Network(scenario)
     recorder = Recorder(network, film) if record else None
-    network.world.trace.sinks += [trace] if trace else []
+    network.trace.sinks += [trace] if trace else []
     partial = False
     with deferred_interrupt() as interrupts:
         for _ in driver.exchanges(network):
@@ -51,6 +51,6 @@ def simulate(
     data["sampling"] = {path: sums._asdict() for path, sums in measurement.moments.items()}
     data["sums"] = measurement.sums
     result = Result(data, recorder.finish(), recorder.weights()) if recorder else Result(data)
-    flows = enumerate(network.world.scorer.flows.values())
-    result.files = {index: state.file.received for index, state in flows if state.file}
+    flows = enumerate(network.ledger.flows.values())
+    result.files = {index: account.file.received for index, account in flows if account.file}
     return result

@@ -17,7 +17,7 @@ from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.noise_model import fit_noise, total_variance
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.changes import steady_stretches
-from wplnc_sim.phy.pilots import NOISE_FLOOR, GainEstimator
+from wplnc_sim.phy.estimation import NOISE_FLOOR, GainEstimator
 from wplnc_sim.tools.arrays import Array, Samples
 from wplnc_sim.tools.jit import kernel
 

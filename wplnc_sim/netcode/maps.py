@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 
 import numpy as np
 
+from wplnc_sim.netcode.functions import NetworkFunction
 from wplnc_sim.netcode.overlaps import gap_between_labels
 from wplnc_sim.phy.constellation import Constellation, constellation
 from wplnc_sim.tools.arrays import Array, Symbols
@@ -12,11 +13,12 @@ from wplnc_sim.tools.arrays import Array, Symbols
 _MOST_LABELS = 256
 
 
-class HncMap:
+class HncMap(NetworkFunction):
     """A table with no label twice in a row or column, so that either sender can solve it."""
 
     def __init__(self, table: Symbols) -> None:
-        self.table, self.label_count = table, int(table.max()) + 1
+        self.table = table
+        self.label_count = int(table.max()) + 1
         indices = np.arange(len(table))
         self.is_xor = np.array_equal(table, indices[:, None] ^ indices)
         self.solutions = np.zeros((2, len(table), self.label_count), np.uint8)
@@ -40,6 +42,7 @@ class HncMap:
         return float(np.abs(points[1:] - points[0]).min())
 
     def combine(self, first: Symbols, second: Symbols) -> Symbols:
+        """The label of each pair of symbols. The arrays may have any one shape."""
         return first ^ second if self.is_xor else self.table[first, second]
 
     def solve(self, labels: Symbols, own: Symbols, position: int) -> Symbols:

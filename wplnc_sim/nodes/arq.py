@@ -1,74 +1,89 @@
-"""Selective repeat from end to end."""
+"""Selective repeat from end to end. It sits between a flow's ends and their behaviours."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from wplnc_sim.engine.signals import FrameId
 from wplnc_sim.mac.planner.hops import Flow
-from wplnc_sim.nodes.node import Node
-from wplnc_sim.tools.arrays import Symbols
+from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.nodes.reporter import Reporter
+from wplnc_sim.nodes.source import Source
 
 
-class _Outstanding(NamedTuple):
-    symbols: Symbols
+@dataclass(slots=True)
+class _Unacknowledged:
+    packet: Packet
     due: int
-    retries: int
+    retries: int = 0
 
 
-class Retransmitter:
-    """At a flow's source."""
+class Arq:
+    """One node's share: it repeats its own frames, and tells new ones from duplicates.
 
-    def __init__(self, node: Node, destination: str) -> None:
-        self._node, self._destination = node, destination
-        self._timeout = node.round_trip(destination)
-        self._outstanding: dict[FrameId, _Outstanding] = {}
-        self._next_number = 0
+    `deadline(flow, time)` is when a frame that is sent at that time should be acknowledged.
+    A destination tells duplicates only `horizon` frames back, so a source keeps within that.
+    """
 
-    def next_frame(self) -> tuple[FrameId, Symbols] | None:
-        node = self._node
-        for frame, (symbols, due, retries) in list(self._outstanding.items()):
-            if due > node.now:
-                continue
-            if retries == node.arq_retries:
-                del self._outstanding[frame]
-                node.drop(frame, "retry_limit")
-            else:
-                self._outstanding[frame] = _Outstanding(
-                    symbols, node.now + self._timeout, retries + 1
-                )
-                node.note_retransmission(frame)
-                return frame, symbols
-        # The destination tells duplicates only so far back.
-        oldest = next(iter(self._outstanding), None)
-        if oldest is not None and self._next_number - oldest.number >= node.horizon // 2:
-            return None
-        if (new := node.next_frame(self._destination)) is not None:
-            self._outstanding[new.id] = _Outstanding(new.symbols, node.now + self._timeout, 0)
-            self._next_number = new.id.number + 1
-        return new
-
-    def acknowledge(self, frame: FrameId) -> None:
-        self._outstanding.pop(frame, None)
-
-
-class Acknowledger:
-    """At every node: the acknowledgements that wait to go back, and what was delivered here."""
-
-    def __init__(self, node: Node) -> None:
-        self._node = node
-        self.waiting: dict[Flow, list[FrameId]] = defaultdict(list)
+    def __init__(
+        self, retries: int, horizon: int, deadline: Callable[[Flow, int], int], reporter: Reporter
+    ) -> None:
+        self.to_acknowledge: dict[tuple[str, str], list[FrameId]] = defaultdict(list)
+        """By flow: the frames whose acknowledgement waits here for its slot."""
+        self._retries = retries
+        self._horizon = horizon
+        self._deadline = deadline
+        self._reporter = reporter
+        self._unacknowledged: dict[str, dict[FrameId, _Unacknowledged]] = defaultdict(dict)
+        self._newest: dict[str, int] = {}
         self._delivered: dict[str, dict[int, None]] = defaultdict(dict)
 
-    def receive(self, frame: FrameId, symbols: Symbols) -> None:
+    def take(self, source: Source, now: int) -> Packet | None:
+        """A frame whose acknowledgement is overdue, or else a new one."""
+        destination = source.flow.destination
+        waiting = self._unacknowledged[destination]
+        for frame, entry in list(waiting.items()):
+            if entry.due > now:
+                continue
+            if entry.retries == self._retries:
+                del waiting[frame]
+                self._reporter.dropped(frame.source, frame, "retry_limit", now)
+                continue
+            entry.retries += 1
+            entry.due = self._deadline(source.flow, now)
+            self._reporter.sent_again(frame, now)
+            return entry.packet
+        if (
+            waiting
+            and self._newest[destination] - next(iter(waiting)).number >= self._horizon // 2 - 1
+        ):
+            return None
+        packet = source.take(now)
+        if packet is not None:
+            (frame,) = packet.frames
+            waiting[frame] = _Unacknowledged(packet, self._deadline(source.flow, now))
+            self._newest[destination] = frame.number
+        return packet
+
+    def note_sent(self, frame: FrameId, now: int) -> None:
+        """A behaviour may send a frame long after taking it."""
+        if (entry := self._unacknowledged[frame.destination].get(frame)) is not None:
+            entry.due = self._deadline(Flow(frame.source, frame.destination), now)
+
+    def is_waiting(self, destination: str) -> bool:
+        """Whether any frame for that destination may yet have to be sent again."""
+        return bool(self._unacknowledged[destination])
+
+    def settle(self, frame: FrameId) -> None:
+        """One of this node's own frames was acknowledged, or given up."""
+        self._unacknowledged[frame.destination].pop(frame, None)
+
+    def has_delivered(self, frame: FrameId) -> bool:
+        return frame.number in self._delivered[frame.source]
+
+    def acknowledge(self, frame: FrameId) -> None:
+        """A frame has arrived here intact. A duplicate shows that an acknowledgement was lost."""
         delivered = self._delivered[frame.source]
-        if frame.number in delivered:
-            # Its acknowledgement was lost. A damaged copy could not be told for what it is.
-            if not self._node.frame_format.passes_crc(symbols):
-                return
-        elif self._node.deliver(frame, symbols):
-            delivered[frame.number] = None
-            if len(delivered) > 2 * self._node.horizon:
-                del delivered[next(iter(delivered))]
-        else:
-            return
-        self.waiting[Flow(*frame[:2])].append(frame)
+        delivered[frame.number] = None
+        if len(delivered) > 2 * self._horizon:
+            del delivered[next(iter(delivered))]
+        self.to_acknowledge[frame[:2]].append(frame)

@@ -3,9 +3,10 @@
 from functools import lru_cache
 from typing import Annotated, get_args
 
+from wplnc_sim.engine.clock import Steps
 from wplnc_sim.learning.recognition import ANSWERS, Conditions, Method, Question, Recogniser
 from wplnc_sim.nodes.node import Node
-from wplnc_sim.nodes.specs import Steps, behaviour
+from wplnc_sim.nodes.specs import behaviour
 from wplnc_sim.tools.params import about
 from wplnc_sim.tools.seeds import Seeds
 

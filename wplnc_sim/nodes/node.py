@@ -1,168 +1,146 @@
-"""All that a behaviour can know and do. Times are whole symbols."""
+"""All that a behaviour can know and do."""
 
 import math
-import zlib
 from collections.abc import Callable, Iterator, Sequence
-from itertools import chain, count, repeat
-from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import simpy
 
-from wplnc_sim.engine.radio import Outcome, Radio
-from wplnc_sim.engine.signals import Echo, FrameId, Header, Reception
-from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.engine.clock import Clock, Steps
+from wplnc_sim.engine.radio import Radio
+from wplnc_sim.engine.signals import Header, Reception
+from wplnc_sim.mac.base import Mac
+from wplnc_sim.mac.planner.hops import Hop
+from wplnc_sim.mac.planner.schedule import Schedule
+from wplnc_sim.netcode.analog import Amplified, unit_power_scales
 from wplnc_sim.netcode.maps import HncMap
-from wplnc_sim.nodes.echo import EchoReceiver
-from wplnc_sim.nodes.mapping import Mapping
-from wplnc_sim.nodes.receiver import Receiver
-from wplnc_sim.nodes.receivers import Receivers
-from wplnc_sim.nodes.scorer import Frame
+from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.nodes.endpoint import Endpoint
+from wplnc_sim.nodes.framer import Framer
+from wplnc_sim.nodes.reporter import Reporter
 from wplnc_sim.nodes.specs import NodeSpec
-from wplnc_sim.nodes.world import World
-from wplnc_sim.phy.checksum import word_symbols
-from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.tools.arrays import Array, Symbols
-from wplnc_sim.tools.records import maker
 from wplnc_sim.tools.registry import Spec
 
-_header = maker(Header)
 LONGEST_RECEPTION = 2**26
 
 
+class Frame(NamedTuple):
+    """One frame of a flow, as its source takes it."""
+
+    id: FrameId
+    symbols: Symbols
+    """(payload_symbols,): indices into the constellation, or bits under a code."""
+
+
 class Node:
-    """Methods that return an event take time: `yield` the event to wait for it."""
+    """A behaviour's only view of the network. The built-in behaviours use nothing else.
+
+    Times are whole symbols. A method that returns an event takes time: `yield` the event to wait
+    for it, and to get what it gives.
+    """
 
     def __init__(
         self,
-        name: str,
-        spec: NodeSpec,
+        settings: NodeSpec,
+        *,
+        clock: Clock,
+        symbol_rate: float,
+        rng: np.random.Generator,
+        air: AirInterface,
+        schedule: Schedule,
+        horizon: int,
+        mac: Mac,
         radio: Radio,
-        world: World,
-        on_receiver: Callable[[Receiver], None],
+        framer: Framer,
+        bank: ReceiverBank,
+        endpoint: Endpoint,
+        reporter: Reporter,
     ) -> None:
-        self.name = name
+        self.name = radio.name
+        """As in the scenario."""
+        self.settings = settings
+        """This node's own entry in the scenario, such as `settings.queue_frames`."""
         self.neighbours = tuple(radio.links)
         """The nodes that this one hears, sorted by name."""
-        self.rng = world.seeds.rng("node", name)
-        self.symbol_rate = world.symbol_rate
-        self.frame_format = world.formats[name]
-        self.schedule = world.schedule
-        self.settings = spec
-        """This node's own entry in the scenario."""
-        self.horizon, self.arq_retries = world.scorer.horizon, world.arq_retries
-        self._pilot_rows = {
-            flow.destination: path[0].pilot_rows[name]
-            for flow, path in world.schedule.paths.items()
-            if flow.source == name
-        }
-        self.destinations = tuple(self._pilot_rows)
+        self.destinations = tuple(endpoint.sources)
         """Where this node's own flows go."""
-        self._radio, self._world, self._env, self._scorer = radio, world, world.env, world.scorer
-        self._checked, self._sent = world.frame_format.checked, world.scorer.on_air[name]
-        self._ack_format = world.ack_format.with_points(self.frame_format.constellation)
-        self._receivers = Receivers(name, spec, world, on_receiver)
+        self.symbol_rate = symbol_rate
+        """Symbols a second."""
+        self.rng = rng
+        """This node's own NumPy generator."""
+        self.frame_format = air.formats[self.name]
+        """Has `length`, `pilots`, `payload_symbols`, `constellation`, `has_crc`, `passes_crc`."""
+        self.schedule = schedule
+        """Has the lengths of a `slot` and an `exchange`, and the `origin`, where training ends."""
+        self.horizon = horizon
+        """A frame is lost if it has not arrived when this many later ones of its flow are taken."""
+        self.mac = mac
+        """The network's medium access control. `follow_schedule` runs it."""
+        self._clock = clock
+        self._air = air
+        self._radio = radio
+        self._framer = framer
+        self._bank = bank
+        self._endpoint = endpoint
+        self._reporter = reporter
 
-    now: Any = property(attrgetter("_env.now"))
+    @property
+    def now(self) -> int:
+        """The time, in symbols."""
+        return self._clock.now
 
     def wait(self, symbols: int) -> simpy.Event:
-        return simpy.Timeout(self._env, _whole(symbols, 0))
+        """Lets that much time pass."""
+        return simpy.Timeout(self._clock, _whole(symbols, 0))
 
     def wait_until(self, time: int) -> simpy.Event:
         """Does not wait if `time` has passed."""
-        return self.wait(max(time - self._env.now, 0))
+        return self.wait(max(time - self.now, 0))
 
     def slots(self) -> Iterator[tuple[int, Hop]]:
-        """The start of each slot in which the schedule has this node send or listen, for ever."""
-        origin, exchange = self.schedule.origin, self.schedule.exchange
-        parts = self.schedule.parts(self.name)
-        series = [zip(count(origin + offset, exchange), repeat(hop)) for offset, hop in parts]
-        return chain.from_iterable(zip(*series, strict=True))
+        """The start and the hop of each slot in which this node is to send or listen, for ever."""
+        return self.schedule.recurring(self.schedule.data_parts(self.name))
 
     def send(self, samples: Array) -> simpy.Event:
-        """Transmits any complex samples, one a symbol. Mean power 1 gives the link's `snr_db`."""
+        """Transmits any (n,) complex samples, one a symbol. Power 1 gives the link's `snr_db`."""
         copied = np.array(samples, np.complex64)
         if copied.ndim != 1 or not copied.size or not np.isfinite(copied).all():
             raise ValueError("send takes a flat, non-empty array of finite samples")
-        return self._radio.send(self.now, copied, Header())
+        if self.now < self._endpoint.acknowledging_until:
+            return self._after_the_acknowledgement(lambda: self.send(copied))
+        return self._radio.send(self.now, copied[None], Header())
 
-    def send_frame(
-        self, symbols: Symbols, frames: Sequence[FrameId], pilot_row: int | None = None
-    ) -> simpy.Event:
-        """Transmits pilots and `symbols`, and tells receivers which `frames` those stand for.
+    def send_frame(self, symbols: Symbols, frames: Sequence[FrameId]) -> simpy.Event:
+        """Transmits pilots and (payload_symbols,) `symbols`, which stand for these `frames`."""
+        return self.send_packet(self._framer.packet(symbols, frames))
 
-        `pilot_row` is by default the schedule's for this node's own frames, and otherwise 0.
-        """
-        symbols, frames, now = self._checked(symbols), tuple(frames), self._env.now
-        if frames:
-            if type(frames[0]) is not FrameId:
-                raise TypeError("send_frame takes a list of frame ids, such as [frame.id]")
-            self._scorer.note_sent(frames, now)
-        if pilot_row is None:
-            is_own = len(frames) == 1 and frames[0].source == self.name
-            pilot_row = self._pilot_rows[frames[0].destination] if is_own else 0
-        self._sent.append((now, symbols))
-        header = _header((frames, pilot_row, False, (), None, False))
-        return self._radio.send(now, self.frame_format.modulate(symbols, pilot_row), header)
+    def send_packet(self, packet: Packet, pilot_row: int | None = None) -> simpy.Event:
+        """Transmits a packet. By default it has the pilots that this node's neighbours expect."""
+        now = self._clock.now
+        if self._endpoint.arq is not None:
+            if now < self._endpoint.acknowledging_until:
+                return self._after_the_acknowledgement(lambda: self.send_packet(packet, pilot_row))
+            self._endpoint.note_sent(packet, now)
+        samples, header = self._framer.frame(packet, pilot_row)
+        self._reporter.sent(self.name, packet, now)
+        return self._radio.send(now, samples, header)
 
-    def send_labels(
-        self, labels: Symbols, frames: Sequence[FrameId], hop: Hop, map_index: int
-    ) -> simpy.Event:
-        """Transmits labels under one of the maps of `mapping(hop)`, and which one it is."""
-        mapping = self.mapping(hop, self.name)
-        assert mapping is not None
-        self._scorer.note_sent(frames, self.now)
-        samples = mapping.modulate(labels, map_index, self.frame_format)
-        return self._radio.send(self.now, samples, Header(tuple(frames), mapped=True))
+    def _after_the_acknowledgement(self, send: Callable[[], simpy.Event]) -> simpy.Event:
+        def steps() -> Steps:
+            yield self.wait_until(self._endpoint.acknowledging_until)
+            yield send()
 
-    def mapping(self, broadcast: Hop, relay: str) -> Mapping | None:
-        """The maps that `relay` may use for a broadcast, if a plain one will not do."""
-        path = self.schedule.paths[broadcast.flows[0]]
-        return self._world.mappings.get((relay, path[path.index(broadcast) - 1].senders))
+        process: simpy.Event = self._clock.process(steps())
+        return process
 
-    def format_of(self, node: str) -> FrameFormat:
-        return self._world.formats[node]
-
-    def send_echo(self, heard: Reception, scale: float, frames: Sequence[FrameId]) -> simpy.Event:
-        """Transmits what was heard, amplified."""
-        self._scorer.note_sent(frames, self.now)
-        header = Header(tuple(frames), echo=Echo(heard.start, scale))
-        return self._radio.send(self.now, heard.samples * np.float32(scale), header)
-
-    def send_acknowledgement(self, frames: Sequence[FrameId]) -> simpy.Event:
-        """Transmits pilots and a 32-bit check of the frames' numbers."""
-        samples = self._ack_format.modulate(self._check_word(frames))
-        return self._radio.send(self.now, samples, Header(acknowledges=tuple(frames)))
-
-    def acknowledged(self, heard: Reception, sender: str) -> tuple[FrameId, ...]:
-        """The frames that `sender` acknowledges: none, unless every bit came through."""
-        frames = heard.headers[sender].acknowledges if sender in heard.headers else ()
-        if not frames:
-            return ()
-        word = self._receivers.for_acknowledgements(sender).detect(heard)
-        return frames if np.array_equal(word, self._check_word(frames)) else ()
-
-    def _check_word(self, frames: Sequence[FrameId]) -> Symbols:
-        word = zlib.crc32(repr([frame.number for frame in frames]).encode())
-        return word_symbols(word, self._ack_format.width)
-
-    def stand_for(self, hop: Hop, merit: Any, frames: Sequence[FrameId]) -> simpy.Event:
-        """Gives the name and the frames of the relay with the highest merit at this tick."""
-        field = self._world.candidates.setdefault(hop, [])
-        field.append((merit, self.name, frames))
-
-        def elected(start: int, end: int) -> tuple[str, Sequence[FrameId]]:
-            self._world.candidates.pop(hop, None)
-            return max(field)[1:]
-
-        return Outcome(self._env, 0, elected, self.now)
-
-    def receive(self, symbols: int) -> simpy.Event:
+    def receive(self, symbols: int, train: int = 1) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""
-        if type(symbols) is not int or not 0 < symbols <= LONGEST_RECEPTION:
-            symbols = _whole(symbols, 1, LONGEST_RECEPTION)
-        return self._radio.receive(self._env.now, symbols)
+        return self._radio.receive(self._clock.now, _whole(symbols, 1, LONGEST_RECEPTION), train)
 
     def listen(self, timeout: int | None = None) -> simpy.Event:
         """Gives a `Reception` of the next transmission to begin, or None after `timeout`.
@@ -175,69 +153,72 @@ class Node:
         """Gives the mean power over the next `symbols`. Noise alone has power 1."""
         return self._radio.sense(self.now, _whole(symbols, 1, LONGEST_RECEPTION))
 
-    def next_frame(self, destination: str) -> Frame | None:
-        """The next frame of this node's flow to `destination`, or None if none is waiting."""
-        return self._scorer.issue((self.name, destination), self._env.now)
+    def receiver(self, *senders: str, detector: Spec | None = None) -> Receiver:
+        """A receiver for frames that these neighbours send at once.
 
-    def has_more(self, destination: str) -> bool:
-        """Whether that flow has frames waiting, or still to come."""
-        return bool(self._scorer.state_of((self.name, destination)).unsent)
+        At a relay it has the scenario's `detector` and `compare`, and is scored. Elsewhere it has
+        `map`. With `detector`, a parameter of type `DetectorSpec`, it has that, and is not scored.
+        """
+        return self._bank.receiver(senders, detector)
 
-    def round_trip(self, destination: str) -> int:
-        """Under ARQ: how long an acknowledgement takes if nothing is lost or queued."""
-        return self._world.round_trips[Flow(self.name, destination)]
-
-    def deliver(self, frame: FrameId, symbols: Symbols) -> bool:
-        """Hands over a frame addressed to this node, as decoded. False if it fails its CRC."""
-        if frame.destination != self.name:
-            raise ValueError(f"only {frame.destination!r} can deliver this frame; use score")
-        symbols, now = self._checked(symbols), self._env.now
-        accepted = not self.frame_format.has_crc or self.frame_format.passes_crc(symbols)
-        self._scorer.deliver(frame, symbols, now, accepted)
-        if accepted and self._world.trace.sinks:
-            self._world.trace.emit("deliver", self.name, now, now, frames=[frame])
-        return accepted
-
-    def drop(self, frame: FrameId, cause: str = "screened") -> None:
-        """Gives a frame up for good."""
-        self._scorer.drop(frame, cause, self.now)
-        if self._world.trace.sinks:
-            self._world.trace.emit(
-                "drop", self.name, self.now, self.now, frames=[frame], cause=cause
-            )
-
-    def note_retransmission(self, frame: FrameId) -> None:
-        self._scorer.note_retransmission(frame, self.now)
-
-    def note_wait(self, since: int, queue_length: int) -> None:
-        """For the results: a frame leaves this relay's queue, which it was one of so many in."""
-        self._scorer.queues[self.name].add(since, self.now, queue_length)
-
-    def score(self, name: str, frame: FrameId, symbols: Symbols) -> None:
-        """Has a guess at anyone's frame marked. The marks go to the results only."""
-        self._scorer.overhear((self.name, name), frame, self._checked(symbols), self.now)
-
-    def record(self, name: str, value: float = 1) -> None:
-        """Adds a value to a metric in the results."""
-        if np.iscomplexobj(value) or not math.isfinite(value):
-            raise ValueError(f"the metric {name!r} must be real and finite, not {value}")
-        self._scorer.metrics[self.name, str(name)].add(float(value))
+    def amplify(self, heard: Reception, senders: Sequence[str]) -> Packet:
+        """A packet of the samples that these senders' frames gave, brought to power 1."""
+        headers = [heard.headers[sender] for sender in senders]
+        rows = tuple(header.pilot_row for header in headers)
+        function = Amplified(tuple(senders), rows, heard.start, unit_power_scales(heard.train))
+        frames = tuple(frame for header in headers for frame in header.frames)
+        return Packet(frames, heard.train, function)
 
     def hnc_map(self, relay: str) -> HncMap:
-        """The map that `relay` is agreed to use."""
-        return self._world.hnc_map(relay)
+        """The map by which `relay` is agreed to combine two frames."""
+        return self._air.maps[relay]
 
-    def receiver(self, *senders: str, detector: Spec | None = None) -> Receiver:
-        """A receiver for frames from one neighbour, or from two at once.
+    def next_frame(self, destination: str) -> Frame | None:
+        """The next frame for `destination`, or None if none is waiting.
 
-        At a relay, for the senders that the schedule gives it, this is the scenario's `detector`
-        with its `compare`, and it is scored. Elsewhere it is `map`, unless `detector` is given.
-        Ask before the first `yield`, so that a learned detector hears the training symbols.
+        Under ARQ this is a frame to be sent again, if one is overdue.
         """
-        return self._receivers.for_frames(senders, detector)
+        packet = self.next_packet(destination)
+        return packet and Frame(packet.frames[0], packet.symbols[0].copy())
 
-    def echo_receiver(self, hop: Hop) -> EchoReceiver:
-        return EchoReceiver(self._world, self.name, hop)
+    def next_packet(self, destination: str, train: int = 1) -> Packet | None:
+        """The same as a packet."""
+        return self._endpoint.take(destination, self._clock.now, train)
+
+    def has_more(self, destination: str) -> bool:
+        """Whether frames for `destination` are waiting, still to come, or not yet acknowledged."""
+        return self._endpoint.has_more(destination, self.now)
+
+    def deliver(self, frame: FrameId, symbols: Symbols) -> bool:
+        """Hands over a frame addressed to this node, as decoded. False if it fails its CRC.
+
+        A frame that fails may be tried again.
+        """
+        packet = Packet((frame,), self.frame_format.checked(symbols))
+        return not self._endpoint.deliver(packet, self.now)
+
+    def deliver_packet(self, packet: Packet) -> None:
+        """Hands over a plain packet addressed to this node. What fails its CRC is dropped."""
+        for frame in self._endpoint.deliver(packet, self._clock.now):
+            self.drop(frame, "crc")
+
+    def drop(self, frame: FrameId, cause: str = "screened") -> None:
+        """Gives a frame up. Under ARQ only its source can: elsewhere it will come again."""
+        self._endpoint.drop(frame, cause, self.now)
+
+    def record_wait(self, since: int, queue_length: int) -> None:
+        """For the results: a packet leaves this relay's queue, in which it was one of so many."""
+        self._reporter.left_relay_queue(self.name, since, self.now, queue_length)
+
+    def record(self, name: str, value: float = 1) -> None:
+        """Adds a value to `nodes.NODE.metrics.NAME` in the results."""
+        if np.iscomplexobj(value) or not math.isfinite(value):
+            raise ValueError(f"the metric {name!r} must be real and finite, not {value}")
+        self._reporter.recorded(self.name, str(name), float(value))
+
+    def score(self, name: str, frame: FrameId, symbols: Symbols) -> None:
+        """Has a guess at anyone's frame marked, in `nodes.NODE.scores.NAME` and nowhere else."""
+        self._reporter.guessed(self.name, name, frame, self.frame_format.checked(symbols), self.now)
 
 
 def _whole(symbols: Any, least: int, most: float = math.inf) -> int:

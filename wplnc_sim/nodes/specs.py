@@ -1,10 +1,9 @@
 """The behaviour extension point, and the parameters that every relay has."""
 
 import inspect
-from collections.abc import Callable, Generator
+from collections.abc import Callable
 from typing import Annotated, Any, Literal, Self
 
-import simpy
 from pydantic import AfterValidator, model_validator
 
 from wplnc_sim.detectors.specs import DetectorSpec
@@ -16,9 +15,6 @@ from wplnc_sim.tools.params import Params, about, written
 from wplnc_sim.tools.registry import Factory, Kind, Spec
 
 BEHAVIOURS = Kind("behaviour", tag="behaviour")
-
-Steps = Generator[simpy.Event, Any, None]
-
 
 Impairments = tuple[ImpairmentSpec, ...]
 

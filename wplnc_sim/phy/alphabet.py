@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 from typing import Protocol
 
 import numpy as np
@@ -11,6 +12,8 @@ from wplnc_sim.tools.arrays import Array, Symbols
 
 MAX_PAIRS = 4096
 """That a detector is asked to weigh for each sample: two senders of 64 points."""
+MAX_COMBINATIONS_OF_MANY = 256
+"""The same for three senders or more."""
 
 
 class Labelling(Protocol):
@@ -20,9 +23,10 @@ class Labelling(Protocol):
 
 
 class Alphabet:
-    """The symbol pairs of two senders. With one sender, a "pair" is just its symbol.
+    """Every combination of one symbol from each sender, and the label that it stands for.
 
-    Pair `a * M + b` is the first sender's symbol `a` with the second's `b`.
+    A combination is called a *pair* however many senders there are. With M points each, pair
+    `a * M + b` is the first sender's symbol `a` with the second's `b`, and so on for more.
     """
 
     def __init__(
@@ -31,6 +35,7 @@ class Alphabet:
         self.constellations = tuple(constellations)
         self.shape = tuple(each.size for each in constellations)
         self.size = math.prod(self.shape)
+        """The number of pairs."""
         self.symbols: Array = np.indices(self.shape).reshape(len(self.shape), -1)
         """(senders, pairs): the symbol that each sender contributes."""
         self.points: Array = np.array(
@@ -40,13 +45,15 @@ class Alphabet:
         self.use(hnc)
 
     def use(self, hnc: Labelling | None) -> None:
-        """A relay whose map changes calls this before each frame."""
-        self.hnc = hnc
-        self.labels: Symbols = (hnc.combine(*self.symbols) if hnc else np.arange(self.size)).astype(
-            np.uint8
-        )
+        """With None the label is the XOR. A relay whose map changes calls this for each frame."""
+        self._hnc = hnc
+        self.labels: Symbols = reduce(self.combine, self.symbols).astype(np.uint8)
         """(pairs,): the hierarchical symbol of each pair."""
         self.label_count = int(self.labels.max()) + 1
+        """How many different labels there are."""
+
+    def combine(self, first: Symbols, second: Symbols) -> Symbols:
+        return first ^ second if self._hnc is None else self._hnc.combine(first, second)
 
     def pairs(self, symbols: Sequence[Symbols]) -> Array:
         """The pair indices for one row of symbols a sender."""

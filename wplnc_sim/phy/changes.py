@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wplnc_sim.phy.pilots import NOISE_FLOOR
+from wplnc_sim.phy.estimation import NOISE_FLOOR
 from wplnc_sim.tools.arrays import Array, Samples
 
 # A shorter stretch would be explained by its own gains, whatever the noise.

@@ -14,8 +14,6 @@ from wplnc_sim.phy.tiles import best_sums, decide_in_tiles, fixed_centre
 from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.tools.jit import inlined, kernel
 
-_SYMBOL = np.dtype(np.uint8)
-
 
 class Channel(NamedTuple):
     """What a model-based receiver believes: estimated from the pilots, or true."""
@@ -26,6 +24,19 @@ class Channel(NamedTuple):
     """Total variance."""
 
 
+class Channels(NamedTuple):
+    """The same for each frame of a train. A first axis of length 1 stands for all frames."""
+
+    gains: Array
+    """(train, senders, 1) or (train, senders, n)."""
+    noise: Array
+    """(train,)."""
+
+    def of(self, row: int) -> Channel:
+        gains = self.gains[row if len(self.gains) > 1 else 0]
+        return Channel(gains, float(self.noise[row if len(self.noise) > 1 else 0]))
+
+
 def pair_log_probs(samples: Samples, alphabet: Alphabet, channel: Channel) -> Array:
     """The exact posterior of every pair, (n, pairs), in float64."""
     offsets = samples[:, None] - channel.gains.T @ alphabet.points
@@ -34,16 +45,34 @@ def pair_log_probs(samples: Samples, alphabet: Alphabet, channel: Channel) -> Ar
 
 def most_probable_labels(samples: Samples, alphabet: Alphabet, channel: Channel) -> Symbols:
     """The label whose pairs' probabilities add up to the most."""
-    decided = np.empty(len(samples), _SYMBOL)
+    decided = np.empty(len(samples), np.uint8)
     _decide(samples, channel.gains, alphabet.points, alphabet.labels, 1 / channel.noise, decided)
     return decided
 
 
 def nearest_labels(samples: Samples, alphabet: Alphabet, channel: Channel) -> Symbols:
     """The label of the nearest pair."""
-    decided = np.empty(len(samples), _SYMBOL)
+    decided = np.empty(len(samples), np.uint8)
     _decide(samples, channel.gains, alphabet.points, alphabet.labels, 0.0, decided)
     return decided
+
+
+@kernel
+def decide_train(
+    train: Samples,
+    first: int,
+    gains: Array,
+    noise: Array,
+    points: Array,
+    labels: Symbols,
+    by_sum: bool,
+    decided: Symbols,
+) -> None:
+    """Fills (train, n) with the most probable or the nearest labels, from sample `first` on."""
+    for row in range(decided.shape[0]):
+        sharp = 1 / noise[row if noise.size > 1 else 0] if by_sum else 0.0
+        samples = train[row, first : first + decided.shape[1]]
+        _decide(samples, gains[row if len(gains) > 1 else 0], points, labels, sharp, decided[row])
 
 
 @kernel
@@ -91,6 +120,6 @@ def _distance(y: Any, centre: Any) -> Any:
 def labels_from_scores(scores: Floats, labels: Symbols) -> Symbols:
     """The most probable labels, from (rows, n) log-probabilities and each row's label."""
     n = scores.shape[1]
-    decided = np.empty(n, _SYMBOL)
+    decided = np.empty(n, np.uint8)
     best_sums(scores, 1.0, labels, np.empty((4, n), f32), decided, n)
     return decided

@@ -53,6 +53,11 @@ class Fading(ABC):
     def gains(self, start: int, count: int) -> Array:
         """The complex factor for each of `count` symbols from `start`, or one for them all."""
 
+    def train_gains(self, start: int, count: int, train: int, period: int) -> Array:
+        """(train, count) or (train, 1): the gains of `train` stretches, `period` symbols apart."""
+        rows = [np.ravel(self.gains(start + row * period, count)) for row in range(train)]
+        return rows[0][None] if train == 1 else np.array(np.broadcast_arrays(*rows))
+
 
 @fading("rotation")
 class Rotation(Fading):

@@ -151,3 +151,11 @@ def apply_all(impairments: list[Impairment], samples: Samples, start: int) -> Sa
         if samples.shape != (count,) or not np.isfinite(samples).all():
             raise ValueError(f"{type(each).__name__}.apply must return {count} finite samples")
     return samples
+
+
+def apply_to_train(
+    impairments: list[Impairment], train: Samples, start: int, period: int
+) -> Samples:
+    """To each row of (train, n), at its own time."""
+    rows = [apply_all(impairments, row, start + k * period) for k, row in enumerate(train)]
+    return np.array(rows)

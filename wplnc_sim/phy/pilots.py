@@ -1,15 +1,12 @@
-"""The agreed known symbols, and the channel estimate that a receiver takes from them."""
+"""The agreed known symbols, which serve as pilots and as training symbols."""
 
 from functools import lru_cache
 
 import numpy as np
 
 from wplnc_sim.phy.constellation import Constellation
-from wplnc_sim.tools.arrays import Array, Samples, Symbols
-from wplnc_sim.tools.jit import kernel
+from wplnc_sim.tools.arrays import Array, Symbols
 
-# Samples are float32: a residual below this share of the signal is rounding, not noise.
-NOISE_FLOOR = 1e-13
 # Pairs among which the next known one is chosen: all of them, up to 16 points.
 _CANDIDATES = 256
 _ENERGY_WEIGHT = 2.0
@@ -65,45 +62,3 @@ def _scattered_pairs(size: int) -> Array:
     # An odd multiple of the triangular numbers is a permutation modulo a power of two.
     second = (37 * (first * (first + 1) // 2) + 11 * rounds) % size
     return np.asarray(first * size + second)
-
-
-class GainEstimator:
-    """Least squares for one complex gain a sender, from the points (senders, n) they sent."""
-
-    def __init__(self, sent: Array) -> None:
-        self._sent = np.ascontiguousarray(sent)
-        self._inverse = np.ascontiguousarray(np.linalg.pinv(sent))
-        self.spare_samples: int = sent.shape[1] - sent.shape[0]
-
-    def gains(self, samples: Samples) -> Array:
-        return self.estimate(samples)[0][:, 0]
-
-    def estimate(self, samples: Samples) -> tuple[Array, float, float]:
-        """The gains (senders, 1), the unbiased noise variance, and the least that can be told."""
-        gains = np.empty((len(self._sent), 1), complex)
-        residual, power = _least_squares(samples, self._sent, self._inverse, gains)
-        return gains, residual / max(self.spare_samples, 1), NOISE_FLOOR * (1 + power)
-
-
-@kernel
-def _least_squares(
-    samples: Samples, sent: Array, inverse: Array, gains: Array
-) -> tuple[float, float]:
-    residual = power = 0.0
-    for sender in range(len(sent)):
-        gain = 0j
-        for i in range(samples.size):
-            gain += samples[i] * inverse[i, sender]
-        gains[sender, 0] = gain
-        power += abs(gain) ** 2
-    for i in range(samples.size):
-        left = complex(samples[i])
-        for sender in range(len(sent)):
-            left -= gains[sender, 0] * sent[sender, i]
-        residual += left.real**2 + left.imag**2
-    return residual, power
-
-
-def separable(sent: Array) -> bool:
-    """Whether these points (senders, n) determine every sender's gain."""
-    return sent.shape[1] >= len(sent) and bool(np.linalg.matrix_rank(sent, 1e-6) == len(sent))

@@ -18,14 +18,6 @@ _MOST_SAMPLES = 256
 _BEYOND_CHANCE = 6
 
 
-def scatter(samples: Samples, points: Array, gains: Array) -> float:
-    """The mean squared distance to the nearest centre, over samples from all along the frame.
-
-    `points` is (senders, pairs), and `gains` (senders, 1) or (senders, samples).
-    """
-    return _mean_nearest(samples, points, gains, -(-len(samples) // _MOST_SAMPLES))
-
-
 def at_least_as_noisy_as_seen(channel: Channel, samples: Samples, points: Array) -> Channel:
     """For a channel whose noise is known well: it is raised only on clear evidence."""
     seen = scatter(samples, points, channel.gains)
@@ -34,7 +26,12 @@ def at_least_as_noisy_as_seen(channel: Channel, samples: Samples, points: Array)
 
 
 @kernel
-def _mean_nearest(samples: Samples, points: Array, gains: Array, step: int) -> float:
+def scatter(samples: Samples, points: Array, gains: Array) -> float:
+    """The mean squared distance to the nearest centre, over samples from all along the frame.
+
+    `points` is (senders, pairs), and `gains` (senders, 1) or (senders, samples).
+    """
+    step = -(-samples.size // _MOST_SAMPLES)
     senders, pairs = points.shape
     centres = np.empty(pairs, np.complex128)
     total = 0.0

@@ -9,10 +9,11 @@ from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
 from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.pilots import known_symbols, separable
+from wplnc_sim.phy.estimation import separable
+from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.scenario.coding import check_map, decoding_of, frame_formats, usual_hnc
 from wplnc_sim.scenario.model import Ends, Scenario
-from wplnc_sim.scenario.plan import Plan, formats_of, plan, relays_of
+from wplnc_sim.scenario.plan import Plan, plan, relays_of
 from wplnc_sim.scenario.sums import check_sums
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.tools.registry import Spec
@@ -131,18 +132,19 @@ def _filled(params: Any, **defaults: Any) -> Any:
 
 def _check_receivers(scenario: Scenario, planned: Plan) -> None:
     common, schedule = planned.frame_format, planned.schedule
-    for (relay, _), mapping in planned.mappings.items():
+    for (relay, _), mapping in planned.air.agreed_maps.items():
         is_informed = mapping.chosen_by == "adaptive" and _map_csi(scenario, relay) == "perfect"
         if mapping.chosen_by and not is_informed and scenario.frame.pilots < 2:
             problem = f"{quoted(relay)} needs at least 2 to choose its map; raise frame.pilots"
             raise BadValueError(problem, "frame", "pilots")
-    formats, relays = formats_of(scenario, common), relays_of(scenario)
+    formats = planned.air.formats
+    relays = relays_of(scenario)
     cycle = known_symbols(common.constellation, _PILOTS_TRIED)
     receivers = {
-        (node, hop.receivers if hop.kind == "echo" else senders, hop.is_detected)
+        (node, senders, hop.is_detected)
         for hop in schedule.hops
-        for node in (hop.hears if hop.kind != "analog" else ())
-        for senders in hop.groups(node)
+        for node in hop.hears
+        for senders in hop.origins(node)
     }
     for node, senders, is_detected in sorted(receivers):
         alphabet = Alphabet([formats[sender].constellation for sender in senders])

@@ -8,18 +8,15 @@ from wplnc_sim.codes.base import CODES, CodeSetup
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.detectors.base import gives_pair_probabilities
 from wplnc_sim.mac.planner.hops import Hop
+from wplnc_sim.netcode.adaptive import AgreedMaps
 from wplnc_sim.netcode.codebook import MOST_POINTS, Codebook, codebook
 from wplnc_sim.netcode.maps import HncMap, default_hnc, hnc_map
-from wplnc_sim.nodes.mapping import Mapping
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.checksum import CRC_BITS
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError
-
-Mappings = dict[tuple[str, tuple[str, ...]], Mapping]
-"""By a relay and its two senders, wherever a plain map will not do."""
 
 
 def frame_formats(scenario: Scenario) -> tuple[FrameFormat, FrameFormat]:
@@ -59,22 +56,21 @@ def plain_map(scenario: Scenario, hnc: Any) -> HncMap:
     return hnc_map(hnc if hnc in ("xor", "modulo") else usual_hnc(scenario), points)
 
 
-def mappings(scenario: Scenario, hops: list[Hop], formats: dict[str, FrameFormat]) -> Mappings:
-    found: Mappings = {}
+def agreed_maps(
+    scenario: Scenario, hops: list[Hop], formats: dict[str, FrameFormat]
+) -> dict[tuple[str, tuple[str, ...]], AgreedMaps]:
+    """By a relay and its two senders, wherever a plain map will not do."""
+    found = {}
     for hop in hops:
-        for name in hop.receivers if hop.kind == "sum" else ():
-            hnc, points = (
-                dict(scenario.nodes[name])["hnc"],
-                [formats[s].constellation for s in hop.senders],
-            )
+        for name in hop.receivers if hop.may_choose_its_map else ():
+            hnc = dict(scenario.nodes[name])["hnc"]
+            first, second = (formats[sender].constellation for sender in hop.senders)
             if hnc in ("adaptive", "learned"):
-                found[name, hop.senders] = Mapping(
-                    codebook(points[0], points[1], plain_map(scenario, hnc)), hnc
-                )
-            elif isinstance(hnc, tuple) and np.max(hnc) >= points[0].size:
-                found[name, hop.senders] = Mapping(
-                    Codebook([HncMap(np.array(hnc, np.uint8))]), None
-                )
+                book = codebook(first, second, plain_map(scenario, hnc))
+                found[name, hop.senders] = AgreedMaps(book, hnc)
+            elif isinstance(hnc, tuple) and np.max(hnc) >= first.size:
+                book = Codebook([HncMap(np.array(hnc, np.uint8))])
+                found[name, hop.senders] = AgreedMaps(book, None)
     return found
 
 
@@ -101,7 +97,7 @@ def check_map(scenario: Scenario, name: str, relay: RelaySpec) -> None:
 def check_chain_maps(hops: list[Hop], relays: dict[str, RelaySpec]) -> None:
     for hop in hops:
         ends = set(hop.flows[0])
-        inner = sorted({*hop.senders, *hop.receivers} - ends) if hop.kind == "wave" else []
+        inner = sorted({*hop.senders, *hop.receivers} - ends) if hop.is_recurrent else []
         for name in inner:
             if relays[name].hnc != relays[inner[0]].hnc or relays[name].hnc not in (
                 "xor",

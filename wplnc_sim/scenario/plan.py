@@ -3,15 +3,17 @@
 from itertools import chain
 from typing import NamedTuple
 
+from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.mac.planner.combining import acknowledgement_hops, plan_hops
 from wplnc_sim.mac.planner.hops import Flow, PlanError
 from wplnc_sim.mac.planner.routes import find_routes, routes_back
 from wplnc_sim.mac.planner.schedule import Schedule
 from wplnc_sim.mac.planner.solvability import check_solvable
+from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.scenario.coding import Mappings, check_chain_maps, frame_formats, mappings
+from wplnc_sim.scenario.coding import agreed_maps, check_chain_maps, frame_formats, plain_map
 from wplnc_sim.scenario.edges import edges_of
 from wplnc_sim.scenario.geometry import derived_links
 from wplnc_sim.scenario.model import Link, Scenario
@@ -26,10 +28,12 @@ class Plan(NamedTuple):
     flows: dict[Flow, int]
     """Each direction, and the index of its entry in the scenario."""
     alone: dict[Flow, str]
-    frame_format: FrameFormat
-    ack_format: FrameFormat
-    mappings: Mappings
+    air: AirInterface
     schedule: Schedule
+
+    @property
+    def frame_format(self) -> FrameFormat:
+        return self.air.frame_format
 
 
 def relays_of(scenario: Scenario) -> dict[str, RelaySpec]:
@@ -37,11 +41,12 @@ def relays_of(scenario: Scenario) -> dict[str, RelaySpec]:
     return {name: spec for name, spec in nodes if isinstance(spec, RelaySpec)}
 
 
-def formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameFormat]:
+def _formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameFormat]:
     formats = dict.fromkeys(scenario.nodes, common)
     for name, node in scenario.nodes.items():
         if node.modulation is not None:
-            own, size = constellation(node.modulation), common.constellation.size
+            own = constellation(node.modulation)
+            size = common.constellation.size
             if own.size != size:
                 problem = f"has {own.size} points; it needs {size}, like the scenario's modulation"
                 raise BadValueError(problem, "nodes", name, "modulation")
@@ -66,9 +71,31 @@ def plan(scenario: Scenario) -> Plan:
         raise BadValueError(str(error), "flows", flows[error.flow]) from None
     frame_format, ack_format = frame_formats(scenario)
     check_chain_maps(hops, relays_of(scenario))
-    agreed = mappings(scenario, hops, formats_of(scenario, frame_format))
-    slot = frame_format.length + max((each.index_symbols for each in agreed.values()), default=0)
-    schedule = Schedule(
-        topology, paths, acks, slot, ack_format.length, scenario.training_symbols or 0
+    formats = _formats_of(scenario, frame_format)
+    air = AirInterface(
+        frame_format=frame_format,
+        ack_format=ack_format,
+        formats=formats,
+        maps=_maps(scenario),
+        agreed_maps=agreed_maps(scenario, hops, formats),
+        pilot_rows=dict.fromkeys(scenario.nodes, 0),
+        csi=scenario.csi,
     )
-    return Plan(links, topology, flows, alone, frame_format, ack_format, agreed, schedule)
+    index_symbols = max((each.index_symbols for each in air.agreed_maps.values()), default=0)
+    schedule = Schedule(
+        topology,
+        paths,
+        acks,
+        slot=frame_format.length + index_symbols,
+        ack_slot=ack_format.length,
+        training_symbols=scenario.training_symbols or 0,
+        unscheduled={},
+    )
+    return Plan(links, topology, flows, alone, air, schedule)
+
+
+def _maps(scenario: Scenario) -> dict[str, HncMap]:
+    maps = dict.fromkeys(scenario.nodes, plain_map(scenario, None))
+    return maps | {
+        name: plain_map(scenario, relay.hnc) for name, relay in relays_of(scenario).items()
+    }

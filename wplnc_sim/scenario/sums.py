@@ -12,7 +12,7 @@ from wplnc_sim.netcode.overlaps import gap_between_labels
 from wplnc_sim.phy.alphabet import MAX_PAIRS
 from wplnc_sim.phy.constellation import Constellation, constellation
 from wplnc_sim.scenario.model import Link, Scenario
-from wplnc_sim.scenario.plan import Plan, formats_of, relays_of
+from wplnc_sim.scenario.plan import Plan, relays_of
 from wplnc_sim.tools.errors import BadValueError, quoted
 
 
@@ -32,7 +32,7 @@ class Sum(NamedTuple):
 
 def detected_sums(scenario: Scenario, planned: Plan) -> Iterator[Sum]:
     relays = relays_of(scenario)
-    formats = formats_of(scenario, planned.frame_format)
+    formats = planned.air.formats
     links = {ends: link for link in planned.links for ends in link.directions}
     heard_together = {
         (node, senders)

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from wplnc_sim.detectors.neural import Neural
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.nodes.receiver import Receiver
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.report.style import line_style, new_figure
 from wplnc_sim.report.summary import Results
 from wplnc_sim.scenario import load
@@ -52,11 +52,11 @@ def _weight_paths(frames: int) -> Figure:
     paths: dict[str, list[Array]] = defaultdict(list)
 
     def note(receiver: Receiver) -> None:
-        times.append(network.world.env.now / network.world.symbol_rate)
-        for seat in receiver.seats:
-            if isinstance(seat.detector, Neural):
-                first_layer = seat.detector.weights()["weights"][:_WEIGHTS_SHOWN]
-                paths[seat.name or "track"].append(first_layer.copy())
+        times.append(network.clock.now / network.scenario.symbol_rate)
+        for branch in receiver.branches:
+            if isinstance(branch.detector, Neural):
+                first_layer = branch.detector.weights()["weights"][:_WEIGHTS_SHOWN]
+                paths[branch.name or "track"].append(first_layer.copy())
 
     run_watched(network, note)
     figure = new_figure(8.5, 4.6)

@@ -52,8 +52,10 @@ class _Cell(NamedTuple):
         return theory.two_way_relay(self.modulation, self.snr_db, self.h, detector).relay_ser
 
     def learned(self, seed: int) -> float:
-        seat = run_watched(self.network(seed)).seats[0]
-        return self.exact(lambda y: seat.detector.detect(seat.block._replace(samples=y)))
+        branch = run_watched(self.network(seed)).branches[0]
+        return self.exact(
+            lambda y: branch.detector.detect(branch.blocks.block(0)._replace(samples=y))
+        )
 
     def snapshot(self) -> Snapshot:
         recorder = Recorder(network := self.network(0), film=False)

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from wplnc_sim import jobs
 from wplnc_sim.experiment import driver, storage
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.nodes.receiver import Receiver
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.report.curves import plot_rates
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure
@@ -104,10 +104,10 @@ def _compared(relay: Results) -> dict[str, Any]:
 
 def run_watched(network: Network, watch: Callable[[Receiver], None] = lambda _: None) -> Receiver:
     """Runs a two-way relay, showing `watch` its receiver after each frame, and returns that."""
-    network.world.watchers.append(lambda receiver, *_: watch(receiver))
+    network.ledger.detections.watchers.append(lambda receiver, *_: watch(receiver))
     for _ in driver.exchanges(network):
         pass
-    return next(receiver for receiver in network.receivers if receiver.scored)
+    return network.banks["R"].receivers[0]
 
 
 def panels_of(

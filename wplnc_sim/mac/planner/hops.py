@@ -21,7 +21,10 @@ class PlanError(ValueError):
 
 @dataclass(frozen=True, eq=False)
 class Hop:
-    """
+    """One step of some flows: `senders` send at once, and `receivers` carry the frames on.
+
+    Only the planner goes by `kind`. All else asks who sends what, and who wants what.
+
     | kind | |
     |---|---|
     | plain | one sender, one flow |
@@ -39,6 +42,7 @@ class Hop:
     hears: Mapping[str, tuple[str, ...]]
     """Whom each listener is to hear. One that is not a receiver overhears."""
     pilot_rows: Mapping[str, int] = field(default_factory=dict)
+    """Which sequence of known symbols each sender uses."""
     elected: bool = False
     """The senders are rival relays, of which only the best placed sends."""
 
@@ -48,11 +52,68 @@ class Hop:
             rows = {sender: place * is_pair for place, sender in enumerate(self.senders)}
             object.__setattr__(self, "pilot_rows", rows)
 
-    @property
-    def is_detected(self) -> bool:
-        return not self.elected and self.kind not in ("analog", "echo", "ack")
+    def sent_by(self, sender: str) -> tuple[Flow, ...]:
+        """The flows of which a sender's packet holds a frame each."""
+        if self.kind in ("sum", "analog"):
+            return (self.flows[self.senders.index(sender)],)
+        return self.flows
+
+    def wanted_by(self, listener: str) -> tuple[Flow, ...]:
+        """The flows whose frames a listener is to come by, singly or combined."""
+        if listener not in self.receivers:
+            return self.sent_by(self.hears[listener][0])
+        if self.kind in ("coded", "echo"):
+            return (self.flows[1 - self.receivers.index(listener)],)
+        return self.flows
+
+    def known_by(self, listener: str) -> tuple[Flow, ...]:
+        """The flows whose frames a listener must already have, to solve for those it wants."""
+        if self.kind in ("coded", "echo"):
+            return (self.flows[self.receivers.index(listener)],)
+        return ()
 
     def groups(self, listener: str) -> list[tuple[str, ...]]:
-        """The sets of senders that `listener` may find on the air together."""
+        """The sets of senders that `listener` is meant to find on the air together."""
         heard = self.hears[listener]
         return [(sender,) for sender in heard] if self.elected else [heard]
+
+    def origins(self, listener: str) -> list[tuple[str, ...]]:
+        """The sets of nodes whose pilots a listener must tell apart."""
+        if self.is_amplified_on_arrival:
+            return []
+        return [self.receivers] if self.carries_noise else self.groups(listener)
+
+    @property
+    def is_detected(self) -> bool:
+        """Whether its listeners pass it through their detectors as it arrives."""
+        return self.kind not in ("analog", "echo", "ack")
+
+    @property
+    def is_amplified_on_arrival(self) -> bool:
+        """Whether its receiver keeps the samples, to send them on."""
+        return self.kind == "analog"
+
+    @property
+    def carries_noise(self) -> bool:
+        """Whether its sender sends on samples that it heard."""
+        return self.kind == "echo"
+
+    @property
+    def may_choose_its_map(self) -> bool:
+        """Whether its receivers may combine its frames by a map that suits the channel."""
+        return self.kind == "sum"
+
+    @property
+    def waits_for_partner(self) -> bool:
+        """Whether a frame may wait at its sender for another to be combined with."""
+        return self.kind == "coded"
+
+    @property
+    def is_recurrent(self) -> bool:
+        """Whether each listener subtracts what it last sent from what it hears, as in a chain."""
+        return self.kind == "wave"
+
+    @property
+    def has_rival_receivers(self) -> bool:
+        """Whether several relays get the same frames, so that one's loss is not the end of them."""
+        return self.kind in ("plain", "sum") and len(self.receivers) > 1

@@ -1,7 +1,6 @@
-"""The counts of a run. Rows are logged one at a time and added up in bulk, which is faster."""
+"""The counts of a run. They are logged as they come, and added up in bulk, which is faster."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -36,35 +35,64 @@ class Timing(NamedTuple):
         return np.asarray(np.maximum(times - self.origin, 0) // self.exchange, np.int64)
 
 
-class Log:
-    def __init__(self, add_up: Callable[..., None]) -> None:
-        self._add_up = add_up
-        self.rows: list[float] = []
-        """Five numbers each, one row after another: `log.rows += time, errors, ...`."""
+class _Log:
+    """Entries that wait to be added up. Each is a train's (frames, 2) errors, and some numbers."""
 
-    def flush(self) -> None:
-        if self.rows:
-            table, self.rows = np.array(self.rows, float).reshape(-1, 5).T, []
-            self._add_up(table)
+    def __init__(self, numbers: int, timing: Timing) -> None:
+        self.errors: list[Array] = []
+        self.numbers: list[float] = []
+        self._width = numbers
+        self._period = timing.exchange
+
+    def take(self) -> tuple[Array, Array, Array]:
+        """A column for each frame: errors, numbers, and its time after its train's first."""
+        lengths = np.fromiter(map(len, self.errors), int)
+        errors = np.concatenate([np.zeros((0, 2), int), *self.errors]).T
+        numbers = np.array(self.numbers, float).reshape(-1, self._width)
+        firsts = np.repeat(np.cumsum(lengths) - lengths, lengths)
+        self.errors = []
+        self.numbers = []
+        lags = (np.arange(len(firsts)) - firsts) * self._period
+        return errors, np.repeat(numbers, lengths, axis=0).T, lags
 
 
 class FrameScore:
-    """Of one flow, or of all. A row: when offered, bit errors, bits decoded, outcome, and when."""
+    """What became of the frames of one flow, or of all."""
 
     def __init__(self, timing: Timing) -> None:
         self._timing = timing
-        self.log = Log(self._add_up)
-        self.bits, self.frames = Tally(), Tally()
+        self._log = _Log(4, timing)
+        self.bits = Tally()
+        self.frames = Tally()
         self.series = Bins(2, SERIES_WINDOWS)
         self.latencies: Counter[int] = Counter()
         self.drops = dict.fromkeys(DROP_CAUSES, 0)
-        self.good_bits = self.undetected_errors = 0
+        self.good_bits = 0
+        self.undetected_errors = 0
         self.age = Age(timing.counted_from)
 
-    def drop(self, offered: int, cause: str) -> None:
-        self.log.rows += offered, 0, 0, _FIRST_DROP + DROP_CAUSES.index(cause), offered
+    def add(self, errors: Array, offered: int, bits: int, outcome: int, now: int) -> None:
+        """A decoding of `bits` in each frame of a train, with its (frames, 2) errors."""
+        self._log.errors.append(errors)
+        self._log.numbers += offered, bits, outcome, now
 
-    def _add_up(self, table: Array) -> None:
+    def drop(self, offered: int, cause: str, train: int = 1) -> None:
+        if cause not in DROP_CAUSES:
+            raise ValueError(f"a cause is one of {', '.join(DROP_CAUSES)}, not {cause!r}")
+        outcome = _FIRST_DROP + DROP_CAUSES.index(cause)
+        self.add(np.zeros((train, 2), int), offered, 0, outcome, offered)
+
+    def flush(self) -> Array:
+        """Adds up what was logged, and returns it as a table for `add_up`."""
+        if not self._log.errors:
+            return np.zeros((5, 0))
+        (_, errors), (offered, bits, outcomes, times), lags = self._log.take()
+        table = np.array([offered + lags, errors, bits, outcomes, times + lags])
+        self.add_up(table)
+        return table
+
+    def add_up(self, table: Array) -> None:
+        """A column for each frame: when offered, bit errors, bits decoded, outcome, and when."""
         offered, errors, bits, outcomes, times = table
         good = (outcomes == DELIVERED) & (errors == 0)
         # By the time of arrival: a frame that was offered in the warm-up still uses later airtime.
@@ -137,19 +165,27 @@ class Level:
 
 
 class DetectorScore:
-    """A row: time, symbol errors, bit errors, retrainings, training loss (NaN if none)."""
+    """The errors of one detector at one relay, before any channel decoder."""
 
     def __init__(self, symbols_per_frame: int, bits_per_frame: int, timing: Timing) -> None:
-        self.log = Log(self._add_up)
-        self.symbols, self.bits = Tally(), Tally()
+        self.symbols = Tally()
+        self.bits = Tally()
         self.series = Bins(5, SERIES_WINDOWS)
         """Symbol errors, symbols, retrainings, the sum of the losses and their count."""
-        self._sizes, self._timing = (symbols_per_frame, bits_per_frame), timing
+        self._log = _Log(3, timing)
+        self._sizes = (symbols_per_frame, bits_per_frame)
+        self._timing = timing
 
-    def _add_up(self, table: Array) -> None:
-        times, errors, bit_errors, retrained, losses = table[
-            :, table[0] >= self._timing.counted_from
-        ]
+    def add(self, errors: Array, start: int, retrained: bool, loss: float) -> None:
+        """A train's (frames, 2) errors. `loss` is NaN unless a retraining gave one."""
+        self._log.errors.append(errors)
+        self._log.numbers += start, retrained, loss
+
+    def flush(self) -> None:
+        counts, (starts, *learning), lags = self._log.take()
+        table = np.array([starts + lags, *counts, *learning])
+        is_counted = table[0] >= self._timing.counted_from
+        times, errors, bit_errors, retrained, losses = table[:, is_counted]
         if not len(times):
             return
         exchanges = self._timing.exchanges(times)

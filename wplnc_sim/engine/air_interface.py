@@ -1,0 +1,24 @@
+"""What all nodes have agreed on before a run, about what goes on the air."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from wplnc_sim.netcode.adaptive import AgreedMaps
+from wplnc_sim.netcode.maps import HncMap
+from wplnc_sim.phy.frame import FrameFormat
+
+
+@dataclass(frozen=True)
+class AirInterface:
+    frame_format: FrameFormat
+    ack_format: FrameFormat
+    formats: Mapping[str, FrameFormat]
+    """By node: the common frame format, with that node's own constellation."""
+    maps: Mapping[str, HncMap]
+    """By node: the map by which it combines two frames."""
+    agreed_maps: Mapping[tuple[str, tuple[str, ...]], AgreedMaps]
+    """By a relay and its two senders, wherever that plain map will not do."""
+    pilot_rows: Mapping[str, int]
+    """By node: which sequence of known symbols it uses."""
+    csi: str
+    """What model-based receivers know of the channel, unless their detector says otherwise."""

@@ -1,0 +1,79 @@
+"""What a scenario asks of each flow, in symbols: its source, and its account in the ledger."""
+
+import math
+from collections.abc import Iterator
+
+from wplnc_sim.mac.planner.hops import Flow
+from wplnc_sim.metrics.accounts import FlowAccount, ReceivedFile
+from wplnc_sim.metrics.scores import Timing
+from wplnc_sim.nodes.reporter import Reporter
+from wplnc_sim.nodes.source import ENDLESS, Source
+from wplnc_sim.nodes.traffic import TrafficSetup
+from wplnc_sim.phy.payloads import Payloads, cut_into_frames
+from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.plan import Plan
+from wplnc_sim.tools.seeds import Seeds
+
+_SPARE_FRAMES = 64
+
+
+def open_account(scenario: Scenario, plan: Plan, flow: Flow, timing: Timing) -> FlowAccount:
+    stated = scenario.flows[plan.flows[flow]]
+    bits = stated.payload_bits or scenario.frame.payload_bits
+    file = None
+    if stated.traffic.type_name == "file":
+        content = dict(stated.traffic)["path"].read_bytes()
+        file = ReceivedFile(content, bits, plan.frame_format.width)
+    # Under ARQ a frame that is off the air is not lost: it will be sent again.
+    trip = ENDLESS if scenario.arq else planned_trip(scenario, plan, flow)
+    return FlowAccount(bits, trip, file, timing)
+
+
+def new_source(
+    scenario: Scenario, plan: Plan, flow: Flow, account: FlowAccount, reporter: Reporter
+) -> Source:
+    seeds = Seeds(scenario.seed)
+    traffic = scenario.flows[plan.flows[flow]].traffic
+    seconds = traffic.build(TrafficSetup(seeds.rng("traffic", *flow)))
+    arrivals = None
+    if seconds is not None:
+        arrivals = _in_symbols(iter(seconds), scenario.symbol_rate, plan.schedule.origin)
+    frames = scenario.stop.frames or ENDLESS
+    file_bits = None
+    if account.file is not None:
+        file_bits = cut_into_frames(account.file.sent, account.payload_bits)
+        frames = len(file_bits)
+    payloads = Payloads(plan.frame_format, seeds.rng("payload", *flow), file_bits)
+    room = scenario.nodes[flow.source].queue_frames
+    return Source(flow, payloads, reporter, frames=frames, arrivals=arrivals, queue_frames=room)
+
+
+def _in_symbols(seconds: Iterator[float], symbol_rate: float, origin: int) -> Iterator[int]:
+    latest = 0.0
+    for time in seconds:
+        if not latest <= time < math.inf:
+            raise ValueError(f"traffic must give finite, rising times; {time} follows {latest}")
+        latest = time
+        yield origin + round(time * symbol_rate)
+
+
+def planned_trip(scenario: Scenario, plan: Plan, flow: Flow) -> int:
+    """The longest that the schedule takes from sending a frame to delivering it."""
+    schedule = plan.schedule
+    path = schedule.paths[flow]
+    trip = schedule.travel_time(path)
+    for hop in path:
+        if hop.waits_for_partner:
+            wait_s = max(dict(scenario.nodes[relay])["wait_s"] for relay in hop.senders)
+            wait = round(wait_s * scenario.symbol_rate)
+            trip += -(-wait // schedule.exchange) * schedule.exchange
+    return trip
+
+
+def horizon(scenario: Scenario, plan: Plan) -> int:
+    """More frames than one flow can have on their way, queues included."""
+    longest = 0
+    for path in plan.schedule.paths.values():
+        queued = sum(scenario.nodes[hop.receivers[0]].queue_frames for hop in path[:-1])
+        longest = max(longest, 2 * len(path) + 2 * queued)
+    return _SPARE_FRAMES + longest

@@ -1,0 +1,104 @@
+"""Marks what receivers detect against what their senders really sent."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.metrics.errors import count_errors
+from wplnc_sim.metrics.scores import DELIVERED, DetectorScore, FrameScore, Timing
+from wplnc_sim.netcode.packet import Packet
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.receiver.branch import Branch
+from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.tools.arrays import Symbols
+
+Watcher = Callable[[Receiver, Reception, Symbols], None]
+"""Is shown each scored reception, with the (train, symbols) labels that it truly holds."""
+
+DetectorKey = tuple[str, str | None]
+"""A relay, and the name of a compared detector or None."""
+
+
+@dataclass
+class RawBits:
+    """Before the channel decoder."""
+
+    wrong: int = 0
+    count: int = 0
+
+
+class Detections:
+    def __init__(self, layout: FrameFormat, timing: Timing) -> None:
+        air = layout.air
+        self.detectors: dict[DetectorKey, DetectorScore] = defaultdict(
+            lambda: DetectorScore(air.payload_symbols, air.scored_bits, timing)
+        )
+        self.decoders: dict[DetectorKey, FrameScore] = defaultdict(lambda: FrameScore(timing))
+        self.raw: dict[tuple[str, tuple[str, ...]], RawBits] = defaultdict(RawBits)
+        """Under a code: by any node and its senders."""
+        self.watchers: list[Watcher] = []
+        self._layout = layout
+        self._timing = timing
+        # Two, since a sender may begin its next frame on the tick at which the last is detected.
+        self._latest: dict[str, deque[tuple[int, Packet]]] = defaultdict(lambda: deque(maxlen=2))
+
+    def note_sent(self, node: str, packet: Packet, now: int) -> None:
+        self._latest[node].append((now, packet))
+
+    def mark(self, receiver: Receiver, heard: Reception) -> None:
+        """Does nothing unless each of the receiver's senders began a frame with the reception."""
+        truth = self._truth(receiver, heard.start)
+        if truth is None:
+            return
+        # A code is linear, so the XOR of two frames encodes to the XOR of their codewords.
+        labels = self._layout.on_air(truth)
+        if labels is not truth:
+            self._mark_raw(receiver, heard.start, labels)
+        if not receiver.is_scored:
+            return
+        for branch in receiver.branches:
+            self._mark_branch((receiver.node, branch.name), branch, heard.start, labels)
+            if labels is not truth:
+                bits = self._layout.payload_bits
+                errors = count_errors(truth, branch.symbols, bits, self._layout.width)
+                score = self.decoders[receiver.node, branch.name]
+                score.add(errors, heard.start, bits, DELIVERED, heard.start)
+        for watcher in self.watchers:
+            watcher(receiver, heard, labels)
+
+    def _truth(self, receiver: Receiver, start: int) -> Symbols | None:
+        truth = None
+        for sender in receiver.senders:
+            for begun, packet in self._latest[sender]:
+                if begun == start and not packet.function.announced.needs_own_frame:
+                    sent = packet.symbols
+                    truth = sent if truth is None else receiver.alphabet.combine(truth, sent)
+                    break
+            else:
+                return None
+        return truth
+
+    def _mark_branch(self, key: DetectorKey, branch: Branch, start: int, labels: Symbols) -> None:
+        air = self._layout.air
+        errors = count_errors(labels, branch.decided, air.scored_bits, air.width)
+        learner = branch.learner
+        if learner is None:
+            self.detectors[key].add(errors, start, False, math.nan)
+        else:
+            self.detectors[key].add(errors, start, learner.retrained, learner.loss)
+
+    def _mark_raw(self, receiver: Receiver, start: int, labels: Symbols) -> None:
+        air = self._layout.air
+        errors = count_errors(labels, receiver.branches[0].decided, air.payload_bits, air.width)
+        in_warm_up = max(-((start - self._timing.counted_from) // self._timing.exchange), 0)
+        raw = self.raw[receiver.node, receiver.senders]
+        raw.wrong += int(errors[in_warm_up:, 1].sum())
+        raw.count += len(errors[in_warm_up:]) * air.payload_bits
+
+    def flush(self) -> None:
+        for decoder in self.decoders.values():
+            decoder.flush()
+        for detector in self.detectors.values():
+            detector.flush()

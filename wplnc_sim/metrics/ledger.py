@@ -1,0 +1,186 @@
+"""The one party that knows what was sent. Nodes report to it, and it tells them nothing back."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from wplnc_sim.engine.trace import Trace
+from wplnc_sim.metrics.accounts import Entry, FlowAccount
+from wplnc_sim.metrics.detections import Detections
+from wplnc_sim.metrics.errors import count_errors
+from wplnc_sim.metrics.scores import ATTEMPT, DELIVERED, FrameScore, Level, Metric, Timing
+from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.tools.arrays import Symbols
+
+
+class Ledger:
+    """Is told what was offered, sent, detected, delivered and dropped: see `nodes.reporter`.
+
+    A frame is lost once `horizon` later ones of its flow have been issued.
+    """
+
+    def __init__(
+        self,
+        flows: Mapping[tuple[str, str], FlowAccount],
+        layout: FrameFormat,
+        timing: Timing,
+        horizon: int,
+        trace: Trace,
+    ) -> None:
+        self.flows = flows
+        self.timing = timing
+        self.total = FrameScore(timing)
+        self.detections = Detections(layout, timing)
+        self.guesses: dict[tuple[str, str], FrameScore] = defaultdict(lambda: FrameScore(timing))
+        """By node, and by the name that its behaviour gave them."""
+        self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)
+        self.queues: dict[str, Level] = defaultdict(lambda: Level(timing))
+        """By relay."""
+        self.frames_issued = 0
+        self.frames_in_flight = 0
+        self.last_issue = timing.origin
+        self.last_sent = timing.origin
+        self.last_settled = timing.origin
+        self._width = layout.width
+        self._horizon = horizon
+        self._trace = trace
+        self._entries: dict[FrameId, Entry] = {}
+
+    def overflowed(self, flow: tuple[str, str], offered: int) -> None:
+        self.flows[flow].score.drop(offered, "source_queue")
+
+    def left_source_queue(self, flow: tuple[str, str], since: int, now: int, length: int) -> None:
+        self.flows[flow].queue.add(since, now, length)
+
+    def left_relay_queue(self, relay: str, since: int, now: int, length: int) -> None:
+        self.queues[relay].add(since, now, length)
+
+    def issued(self, packet: Packet, offered: int, now: int) -> None:
+        (frame,) = packet.frames
+        account = self.flows[frame[:2]]
+        recent = account.recent
+        beyond = frame.number - self._horizon + 1
+        while recent and recent[0].frame.number + len(recent[0].payload) <= beyond:
+            oldest = recent.popleft()
+            del self._entries[oldest.frame]
+            if oldest.is_in_flight:
+                self._lose(oldest, "not_heard")
+        entry = self._entries[frame] = Entry(account, frame, packet.symbols, offered)
+        recent.append(entry)
+        train = len(packet.symbols)
+        self.frames_issued += train
+        self.frames_in_flight += train
+        self.last_issue = now + (train - 1) * self.timing.exchange
+
+    def sent(self, node: str, packet: Packet, now: int) -> None:
+        self.detections.note_sent(node, packet, now)
+        for frame in packet.frames:
+            self.last_sent = now
+            if (entry := self._entries.get(frame)) is not None:
+                entry.last_sent = now
+                if entry.first_sent is None:
+                    entry.first_sent = now
+
+    def sent_again(self, frame: FrameId, now: int) -> None:
+        self.flows[frame[:2]].retransmissions += now >= self.timing.counted_from
+        self.last_issue = now
+
+    def decoded(self, node: str, packet: Packet, now: int, intact: list[bool] | None) -> None:
+        """Every decoding counts towards the bit errors. One that is intact settles the frame."""
+        entry = self._entries.get(packet.frames[0])
+        if entry is not None and intact is not None and any(intact) and not all(intact):
+            for row, single in enumerate(self._split(entry)):
+                own = Packet((single.frame,), packet.symbols[row : row + 1])
+                self.decoded(node, own, now + row * self.timing.exchange, intact[row : row + 1])
+            return
+        is_accepted = intact is None or intact[0]
+        if is_accepted and self._trace.sinks:
+            self._trace.emit("deliver", node, now, now, frames=list(packet.frames))
+        if entry is None:
+            return
+        account = entry.account
+        if not entry.is_in_flight:
+            account.duplicates += is_accepted and entry.is_delivered
+            return
+        bits = account.payload_bits
+        errors = count_errors(entry.payload, packet.symbols, bits, self._width)
+        account.score.add(errors, entry.offered, bits, DELIVERED if is_accepted else ATTEMPT, now)
+        self.last_settled = now + (len(errors) - 1) * self.timing.exchange
+        if is_accepted:
+            self._deliver(entry, packet.symbols, now)
+        elif len(errors) > 1:
+            self._split(entry)
+
+    def _deliver(self, entry: Entry, symbols: Symbols, now: int) -> None:
+        account = entry.account
+        entry.is_in_flight = False
+        entry.is_delivered = True
+        self.frames_in_flight -= len(symbols)
+        if entry.first_sent is not None and now - entry.first_sent > account.longest_trip:
+            account.longest_trip = now - entry.first_sent
+        if account.file is not None:
+            account.file.add(entry.frame.number, entry.payload ^ symbols)
+
+    def _split(self, train: Entry) -> list[Entry]:
+        """A train's frames as entries of their own, once their fates part."""
+        singles = [
+            replace(
+                train,
+                frame=train.frame._replace(number=train.frame.number + row),
+                payload=train.payload[row : row + 1],
+                offered=train.offered + row * self.timing.exchange,
+            )
+            for row in range(len(train.payload))
+        ]
+        recent = train.account.recent
+        place = recent.index(train)
+        del recent[place]
+        for single in reversed(singles):
+            recent.insert(place, single)
+            self._entries[single.frame] = single
+        return singles
+
+    def dropped(self, node: str, frame: FrameId, cause: str, now: int) -> None:
+        entry = self._entries.get(frame)
+        if entry is not None and entry.is_in_flight:
+            self._lose(entry, cause)
+            self.last_settled = max(self.last_settled, now)
+        if self._trace.sinks:
+            self._trace.emit("drop", node, now, now, frames=[frame], cause=cause)
+
+    def _lose(self, entry: Entry, cause: str) -> None:
+        entry.account.score.drop(entry.offered, cause, len(entry.payload))
+        entry.is_in_flight = False
+        self.frames_in_flight -= len(entry.payload)
+
+    def guessed(self, node: str, name: str, frame: FrameId, symbols: Symbols, now: int) -> None:
+        if (entry := self._entries.get(frame)) is not None:
+            bits = entry.account.payload_bits
+            errors = count_errors(entry.payload, symbols, bits, self._width)
+            self.guesses[node, name].add(errors, now - 1, bits, DELIVERED, now)
+
+    def recorded(self, node: str, name: str, value: float) -> None:
+        self.metrics[node, name].add(value)
+
+    def close(self, now: int, drained: bool) -> None:
+        """If the network was left to drain, what has not arrived never will.
+
+        Otherwise a frame is lost once it has been off the air for twice its flow's longest trip.
+        """
+        for account in self.flows.values():
+            silent_since = now - 2 * account.longest_trip
+            for entry in account.in_flight():
+                if drained or (entry.last_sent is not None and entry.last_sent < silent_since):
+                    self._lose(entry, "not_heard")
+        self.flush()
+
+    def flush(self) -> None:
+        """Adds up what was logged. The total gets each exchange's rows from all flows together."""
+        tables = [account.score.flush() for account in self.flows.values()]
+        self.total.add_up(np.hstack(tables))
+        for score in self.guesses.values():
+            score.flush()
+        self.detections.flush()

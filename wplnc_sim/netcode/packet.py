@@ -1,0 +1,43 @@
+"""What a transmission stands for."""
+
+from typing import NamedTuple
+
+from wplnc_sim.netcode.functions import XOR, NetworkFunction
+from wplnc_sim.tools.arrays import Array
+
+
+class FrameId(NamedTuple):
+    """Names a frame. Each flow numbers its frames from 0."""
+
+    source: str
+    destination: str
+    number: int
+
+
+class Packet(NamedTuple):
+    """Some frames, the symbols that combine them, and the function that combined them.
+
+    A plain frame is a packet of one. Nothing changes a packet, or its symbols, once it is made.
+
+    `symbols` is (train, n). It has one row unless the packet stands for a *train*: the same slot of
+    several exchanges in a row. Row k then holds, of each flow, the k-th frame after the one that
+    `frames` names.
+
+    >>> import numpy as np
+    >>> a, b = FrameId("A", "B", 0), FrameId("B", "A", 0)
+    >>> own = Packet((a,), np.array([[1, 1, 0]]))
+    >>> heard = Packet((a, b), np.array([[0, 1, 1]]))
+    >>> heard.without(own).symbols
+    array([[1, 0, 1]])
+    """
+
+    frames: tuple[FrameId, ...]
+    symbols: Array
+    function: NetworkFunction = XOR
+
+    def without(self, known: "Packet") -> "Packet":
+        """What is left of this packet once a part that is known has been taken out."""
+        is_second = len(self.frames) == 2 and self.frames[1] in known.frames
+        symbols = self.function.solve(self.symbols, known.symbols, int(is_second))
+        frames = tuple([frame for frame in self.frames if frame not in known.frames])
+        return Packet(frames, symbols, self.function if len(frames) > 1 else XOR)

@@ -1,0 +1,48 @@
+"""Decides what a node does with the packets that it hears, and which it sends next.
+
+It knows nothing of time, which is the MAC's business, and uses only the public `Node`.
+"""
+
+from collections import defaultdict
+
+from wplnc_sim.mac.base import Inlet, Outlet
+from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.netcode.solver import Solver
+from wplnc_sim.nodes.chain import ChainMember
+from wplnc_sim.nodes.inlet import HopInlet, Screen
+from wplnc_sim.nodes.node import Node
+from wplnc_sim.nodes.outlet import HopOutlet
+from wplnc_sim.nodes.queues import RelayQueues
+
+
+class Forwarder:
+    """Wires a node's inlets to its outlets, through its queues and its solvers."""
+
+    def __init__(self, node: Node, screen: Screen | None) -> None:
+        self._node = node
+        self._screen = screen
+        self._queues = RelayQueues(node)
+        self._chains: dict[tuple[Flow, ...], ChainMember] = {}
+        self._solvers_needing: dict[Flow, list[Solver]] = defaultdict(list)
+        """By flow: the solvers that will have to take its frames out of a combination."""
+
+    def inlet(self, hop: Hop) -> Inlet:
+        if hop.is_recurrent:
+            return self._chain(hop, listens=True)
+        # Each combination has its own store, so that one's leftovers cannot mask another's frame.
+        solver = Solver(self._node.horizon)
+        for flow in hop.known_by(self._node.name):
+            self._solvers_needing[flow].append(solver)
+        return HopInlet(self._node, hop, solver, self._queues, self._solvers_needing, self._screen)
+
+    def outlet(self, hop: Hop) -> Outlet:
+        if hop.is_recurrent:
+            return self._chain(hop, listens=False)
+        return HopOutlet(self._node, hop, self._queues, self._solvers_needing)
+
+    def _chain(self, hop: Hop, listens: bool) -> ChainMember:
+        if hop.flows not in self._chains:
+            self._chains[hop.flows] = ChainMember(self._node, self._screen)
+        if listens:
+            self._chains[hop.flows].listen_in(hop)
+        return self._chains[hop.flows]

@@ -1,0 +1,35 @@
+"""What nodes tell the measuring side. Nothing comes back, so no node can depend on it."""
+
+from typing import Protocol
+
+from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.tools.arrays import Symbols
+
+
+class Reporter(Protocol):
+    """Times are in symbols. For a train they are those of its first row."""
+
+    def overflowed(self, flow: tuple[str, str], offered: int) -> None:
+        """A frame found its source's queue full."""
+
+    def left_source_queue(self, flow: tuple[str, str], since: int, now: int, length: int) -> None:
+        """It was one of `length` there."""
+
+    def left_relay_queue(self, relay: str, since: int, now: int, length: int) -> None: ...
+
+    def issued(self, packet: Packet, offered: int, now: int) -> None:
+        """A source has made a plain packet."""
+
+    def sent(self, node: str, packet: Packet, now: int) -> None: ...
+
+    def sent_again(self, frame: FrameId, now: int) -> None: ...
+
+    def decoded(self, node: str, packet: Packet, now: int, intact: list[bool] | None) -> None:
+        """A plain packet is at its destination. Under a CRC, only `intact` rows are delivered."""
+
+    def dropped(self, node: str, frame: FrameId, cause: str, now: int) -> None: ...
+
+    def guessed(self, node: str, name: str, frame: FrameId, symbols: Symbols, now: int) -> None:
+        """A behaviour wants its guess at anyone's frame marked."""
+
+    def recorded(self, node: str, name: str, value: float) -> None: ...

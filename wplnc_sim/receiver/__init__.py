@@ -1,0 +1,1 @@
+"""The receive chain: front end, channel estimator, detector and channel decoder."""

@@ -1,0 +1,114 @@
+"""One node's receivers, each made when it is first asked for."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from wplnc_sim.detectors.weights import are_for_senders
+from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.phy.alphabet import MAX_COMBINATIONS_OF_MANY, MAX_PAIRS
+from wplnc_sim.receiver.assembly import Assembler, Detection, Report
+from wplnc_sim.receiver.branch import coherence
+from wplnc_sim.receiver.front_end import KnownSymbols
+from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.receiver.training import HeardTraining
+from wplnc_sim.tools.arrays import Samples
+from wplnc_sim.tools.registry import Spec
+
+
+class ReceiverBank:
+    """It keeps the training symbols, so that a receiver can learn from them whenever it is made."""
+
+    def __init__(
+        self,
+        assembler: Assembler,
+        air: AirInterface,
+        detection: Detection,
+        *,
+        pilot_rows: Mapping[str, int],
+        usual_orders: Sequence[tuple[str, ...]],
+        training_turns: Sequence[Mapping[str, int]],
+        report: Report,
+    ) -> None:
+        """`pilot_rows` has every neighbour, and `training_turns` who will be heard in each turn."""
+        self.receivers: list[Receiver] = []
+        self._assembler = assembler
+        self._air = air
+        self._detection = detection
+        self._pilot_rows = pilot_rows
+        self._usual_orders = {frozenset(senders): senders for senders in reversed(usual_orders)}
+        self._training_turns = training_turns
+        self._heard_training: list[HeardTraining] = []
+        self._report = report
+        self._made: dict[tuple[tuple[str, ...], str], Receiver] = {}
+
+    def receiver(self, senders: tuple[str, ...], detector: Spec | None) -> Receiver:
+        """With the node's own detectors, unless it is given another."""
+        # A map need not be symmetric, so senders that the schedule pairs keep its order.
+        senders = self._usual_orders.get(frozenset(senders), senders) if senders[1:] else senders
+        key = (senders, repr(detector))
+        if key not in self._made:
+            self._check(senders)
+            receiver = self._made[key] = self._new(senders, detector)
+            self.receivers.append(receiver)
+            if self._turn_for(senders) < len(self._heard_training):
+                self._train(receiver)
+        return self._made[key]
+
+    def for_acknowledgements(self, sender: str) -> Receiver:
+        rows = {sender: self._pilot_rows[sender]}
+        return self._assembler.receiver(rows, self._air.ack_format, Detection(), None)
+
+    def take_training(self, samples: Samples) -> None:
+        """The samples of the next of its training turns."""
+        turn = len(self._heard_training)
+        self._heard_training.append(HeardTraining(self._training_turns[turn], samples))
+        for receiver in self.receivers:
+            if self._turn_for(receiver.senders) == turn:
+                self._train(receiver)
+
+    def _check(self, senders: tuple[str, ...]) -> None:
+        if not senders or len(set(senders) & self._pilot_rows.keys()) < len(senders):
+            raise ValueError(f"a receiver takes one or more different neighbours, not {senders}")
+        combinations = self._air.frame_format.constellation.size ** len(senders)
+        limit = MAX_PAIRS if len(senders) <= 2 else MAX_COMBINATIONS_OF_MANY
+        if combinations > limit:
+            raise ValueError(
+                f"the limit for {len(senders)} senders is {limit} combinations of symbols, "
+                f"not {combinations}"
+            )
+
+    def _new(self, senders: tuple[str, ...], detector: Spec | None) -> Receiver:
+        own = self._detection
+        if detector is None:
+            compare = {name: _usable(spec, len(senders)) for name, spec in own.compare.items()}
+            detection = replace(own, detector=_usable(own.detector, len(senders)), compare=compare)
+        else:
+            detection = Detection(detector, may_decode_jointly=own.may_decode_jointly)
+        layout = self._air.frame_format
+        is_reported = detection.is_scored or layout.air is not layout
+        rows = {sender: self._pilot_rows[sender] for sender in senders}
+        return self._assembler.receiver(
+            rows, layout, detection, self._report if is_reported else None
+        )
+
+    def _turn_for(self, senders: tuple[str, ...]) -> int:
+        """The turn in which they all send with the fewest others. If none, one past the last."""
+        turns = self._training_turns
+        fitting = [turn for turn, rows in enumerate(turns) if set(senders) <= rows.keys()]
+        return min(fitting, key=lambda turn: len(turns[turn]), default=len(turns))
+
+    def _train(self, receiver: Receiver) -> None:
+        layout = self._air.frame_format
+        heard = self._heard_training[self._turn_for(receiver.senders)]
+        samples = heard.of(receiver.senders, self._air, coherence(layout))
+        rows = [heard.rows[sender] for sender in receiver.senders]
+        receiver.train(samples, KnownSymbols(receiver.alphabet, layout, rows, len(samples)))
+
+
+def _usable(spec: Any, senders: int) -> Any:
+    """Stored weights serve the number of senders that they were learned for. Others learn anew."""
+    weights = getattr(spec, "weights", None)
+    if weights is None or are_for_senders(weights, senders):
+        return spec
+    return spec.model_copy(update={"weights": None})

@@ -1,0 +1,59 @@
+"""The first stage: who sent, and with which known symbols."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.estimation import GainEstimator, separable
+from wplnc_sim.phy.frame import FrameFormat
+
+
+class KnownSymbols:
+    """`count` known symbols as a receiver gets them, from senders that use these pilot `rows`."""
+
+    def __init__(
+        self, alphabet: Alphabet, layout: FrameFormat, rows: Sequence[int], count: int
+    ) -> None:
+        self.pairs = alphabet.pairs([layout.known_symbols(row, count) for row in rows])
+        """(count,): the combination of symbols at each."""
+        self.pairs.flags.writeable = False
+        self.points = alphabet.points[:, self.pairs]
+        """(senders, count)."""
+
+    @cached_property
+    def estimator(self) -> GainEstimator:
+        if not separable(self.points):
+            senders, count = self.points.shape
+            raise ValueError(
+                f"{count} pilots cannot tell these {senders} sender(s) apart; raise frame.pilots "
+                "or use csi: perfect"
+            )
+        return GainEstimator(self.points)
+
+
+class FrontEnd:
+    """Finds the frame in a reception. Headers say which pilots each sender used."""
+
+    def __init__(self, alphabet: Alphabet, layout: FrameFormat, usual_rows: dict[str, int]) -> None:
+        self._alphabet = alphabet
+        self._layout = layout
+        self._usual_rows = usual_rows
+        self._pilots: dict[tuple[int, ...], KnownSymbols] = {}
+
+    def pilots(self, heard: Reception) -> KnownSymbols:
+        """Those that the frame in `heard` begins with."""
+        if heard.train.shape[1] < self._layout.length:
+            count = heard.train.shape[1]
+            raise ValueError(
+                f"a frame has {self._layout.length} symbols, but only {count} were heard"
+            )
+        headers = heard.headers
+        rows: tuple[int, ...] = ()
+        for sender, usual in self._usual_rows.items():
+            rows += (headers[sender].pilot_row if sender in headers else usual,)
+        if rows not in self._pilots:
+            self._pilots[rows] = KnownSymbols(
+                self._alphabet, self._layout, rows, self._layout.pilots
+            )
+        return self._pilots[rows]

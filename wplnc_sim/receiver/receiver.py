@@ -1,0 +1,142 @@
+"""Turns what a radio hears into packets."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wplnc_sim.detectors.base import checked_log_probs
+from wplnc_sim.engine.signals import Header, Reception
+from wplnc_sim.netcode.adaptive import AgreedMaps, HeardLabels
+from wplnc_sim.netcode.analog import Amplified
+from wplnc_sim.netcode.functions import NetworkFunction
+from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.phy.alphabet import Alphabet
+from wplnc_sim.phy.decisions import Channels
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.receiver.amplified import AmplifiedPath
+from wplnc_sim.receiver.branch import Branch, coherence
+from wplnc_sim.receiver.front_end import FrontEnd, KnownSymbols
+from wplnc_sim.receiver.map_chooser import MapChooser
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
+
+
+class Receiver:
+    """Detects frames that `senders` send at once. Get one from `Node.receiver`.
+
+    With one sender it gives that sender's symbols. With several it gives their *labels*: the
+    symbols of the packet that combines them, by default their XOR.
+
+    A reception goes through a front end, and then through a *branch* for each detector: a channel
+    estimator or a learner, the detector, and the channel decoder. The first branch is the one in
+    use; the others are only compared. Each reception is worked through once, whatever is asked.
+    """
+
+    def __init__(
+        self,
+        node: str,
+        senders: tuple[str, ...],
+        alphabet: Alphabet,
+        layout: FrameFormat,
+        *,
+        function: NetworkFunction,
+        front_end: FrontEnd,
+        branches: Sequence[Branch],
+        chooser: MapChooser | None,
+        amplified_path: Callable[[str, Amplified], AmplifiedPath],
+        is_scored: bool,
+        report: Callable[["Receiver", Reception], None] | None,
+    ) -> None:
+        self.node = node
+        self.senders = senders
+        self.alphabet = alphabet
+        self.branches = branches
+        self.is_scored = is_scored
+        self._layout = layout
+        self._function = function
+        self._front_end = front_end
+        self._active = branches[0]
+        self._chooser = chooser
+        self._amplified_path = amplified_path
+        self._report = report
+        self._latest: Reception | None = None
+
+    def packet(self, heard: Reception) -> Packet:
+        """All that `heard` stands for: the frames that the senders' headers name, as detected."""
+        frames: tuple[FrameId, ...] = ()
+        header = None
+        for sender in self.senders:
+            if (header := heard.headers.get(sender)) is not None:
+                frames += header.frames
+        if header is None or len(self.senders) > 1:
+            self._work_through(heard)
+            return Packet(frames, self._active.symbols, self._function)
+        if header.function.needs_own_frame:
+            return self._undetected(heard, header)
+        self._work_through(heard)
+        return Packet(frames, self._active.symbols, header.function)
+
+    def detect(self, heard: Reception) -> Symbols:
+        """(symbols,): the decisions on the payload. Under a code, its bits after decoding."""
+        self._work_through(heard)
+        first: Symbols = self._active.symbols[0]
+        return first.copy()
+
+    def llrs(self, heard: Reception) -> Array:
+        """(symbols, bits): ln P(0)/P(1) for each bit of each label on the air."""
+        self._work_through(heard)
+        return self._active.detector.llrs(self._active.blocks.block(0))
+
+    def pair_log_probs(self, heard: Reception) -> Array:
+        """(symbols, pairs): ln P of each combination of the senders' symbols, on the air."""
+        self._work_through(heard)
+        return checked_log_probs(self._active.detector, self._active.blocks.block(0))
+
+    def strength(self, heard: Reception) -> float:
+        """The power of the weakest sender over the noise, as far as this receiver can tell."""
+        gains = self._channels(heard).gains[0]
+        return float(np.min(np.mean(np.abs(gains) ** 2, axis=1)))
+
+    def train(self, samples: Samples, known: KnownSymbols) -> None:
+        for branch in self.branches:
+            branch.train(samples, known)
+        if self._chooser is not None:
+            self._chooser.train(samples, known.pairs, coherence(self._layout))
+
+    def _work_through(self, heard: Reception) -> None:
+        if heard is self._latest:
+            return
+        self._latest = heard
+        pilots = self._front_end.pilots(heard)
+        for branch in self.branches:
+            branch.show(heard, pilots)
+        if self._chooser is not None:
+            channel = self._channels(heard).of(0) if self._chooser.needs_channel else None
+            self._function = self._chooser.choose(self._active.blocks, channel)
+        for branch in self.branches:
+            branch.decide()
+        if self._report is not None:
+            self._report(self, heard)
+
+    def _channels(self, heard: Reception) -> Channels:
+        """What the detector in use is given. A learned one is given nothing, so ask the pilots."""
+        active = self._active
+        if heard is self._latest and active.blocks.channels is not None:
+            return active.blocks.channels
+        pilots = self._front_end.pilots(heard)
+        if active.estimator is None:
+            return pilots.estimator.channels(heard.train, self._layout.length, self.alphabet.points)
+        active.is_used = True
+        return active.estimator.estimate(heard, pilots)
+
+    def _undetected(self, heard: Reception, header: Header) -> Packet:
+        """A packet that keeps its samples, because the frame that is known helps to detect it."""
+        sent = header.function
+        if isinstance(sent, Amplified):
+            is_informed = self._active.csi == "perfect"
+            self._active.is_used |= is_informed
+            path = self._amplified_path(self.senders[0], sent)
+            return path.packet(heard, header.frames, sent, is_informed)
+        assert isinstance(sent, AgreedMaps)
+        gains = self._channels(heard).gains[:, 0]
+        layout = self._layout.with_points(self.alphabet.constellations[0])
+        return Packet(header.frames, heard.train, HeardLabels(sent, layout, gains))
