@@ -6,9 +6,11 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pytest
 
 from wplnc_sim.cli import main
+from wplnc_sim.phy.pilots import known_symbols
 
 ROOT = Path(__file__).parents[1]
 OPTIMUM = {"type": "map", "csi": "perfect"}
@@ -40,6 +42,11 @@ def chain(relays, frames=200, **top):
         "frame": {"pilots": 0, "payload_bits": 64},
         **top,
     }
+
+
+def two_rows(points, count):
+    """The known symbols of two senders."""
+    return np.array([known_symbols(points, row, count) for row in (0, 1)])
 
 
 def turning(hz):

@@ -4,7 +4,7 @@ import types
 
 import numpy as np
 import pytest
-from support import OPTIMUM, turning, two_way
+from support import OPTIMUM, turning, two_rows, two_way
 
 import wplnc_sim
 from wplnc_sim import theory
@@ -22,7 +22,6 @@ from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.decisions import Channel, Channels, pair_log_probs
 from wplnc_sim.phy.noise import complex_noise
-from wplnc_sim.phy.pilots import known_symbols
 
 FROZEN = {"type": "neural", "retrain": "never"}
 WALKING = {"type": "rayleigh", "doppler_hz": 1.5}
@@ -48,7 +47,7 @@ def trained(name, modulation, gains, scale=1, disturb=lambda rng, samples: sampl
         samples = gains @ alphabet.points[:, pairs] + complex_noise(rng, len(pairs))
         return (scale * disturb(rng, samples)).astype(np.complex64)
 
-    pairs = alphabet.pairs(known_symbols(points, 2048))
+    pairs = alphabet.pairs(two_rows(points, 2048))
     Trainer(detector, spec, setup).train(heard(pairs), pairs, 1056)
     return detector, heard
 

@@ -5,12 +5,11 @@ import math
 import numpy as np
 import pytest
 from scipy import special
-from support import deviations, two_way
+from support import deviations, two_rows, two_way
 
 import wplnc_sim
 from wplnc_sim import InputError, theory
 from wplnc_sim.phy.constellation import NAMES, constellation
-from wplnc_sim.phy.pilots import known_symbols
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -95,14 +94,6 @@ def test_the_limits_of_64_qam_without_noise():
 def test_pilots_estimate_gains_nearly_as_well_as_orthogonal_ones_of_unit_energy(name):
     points = constellation(name)
     for count in (4, 7, 16, 32, 100):
-        sent = points.points[known_symbols(points, count)]
+        sent = points.points[two_rows(points, count)]
         variances = np.linalg.inv(sent @ sent.conj().T).diagonal().real
         assert variances.max() < 1.3 / count
-
-
-@pytest.mark.parametrize("name", ["32psk", "64qam"])
-def test_known_symbols_cover_every_pair_and_begin_alike_at_any_length(name):
-    points = constellation(name)
-    cycle = known_symbols(points, points.size**2)
-    assert len(set(zip(*cycle, strict=True))) == points.size**2
-    assert np.array_equal(known_symbols(points, 50), cycle[:, :50])

@@ -184,8 +184,8 @@ def test_learned_detectors_and_users_behaviours_work_at_every_relay(name):
     forwarders = {
         node
         for flow, path in paths.items()
-        for hop in path
-        for node in hop.senders
+        for hop in path[:-1]
+        for node in hop.receivers
         if node not in flow
     }
     assert forwarders

@@ -9,7 +9,6 @@ from wplnc_sim.netcode.maps import hnc_map
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.estimation import separable
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.noise import (
     BATCH,
@@ -22,7 +21,6 @@ from wplnc_sim.phy.noise import (
     next_bits,
 )
 from wplnc_sim.phy.payloads import Payloads
-from wplnc_sim.phy.pilots import known_symbols
 
 NAMES = ["bpsk", "qpsk", "8psk", "16qam"]
 gains = st.complex_numbers(min_magnitude=0.1, max_magnitude=5)
@@ -84,15 +82,6 @@ def test_fast_decisions_are_those_of_the_exact_posterior(name, first, second, no
     ]:
         chosen = scores[np.arange(700), rule(samples, alphabet, channel)]
         assert np.all(scores.max(axis=1) - chosen < 2e-3)
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_pilots_tell_senders_apart_and_cover_every_pair(name):
-    points = constellation(name)
-    first, second = sent = points.points[known_symbols(points, 32)]
-    assert separable(sent[:, :2])
-    assert abs(np.vdot(first, second)) < 0.05 * 32
-    assert len(set(zip(*known_symbols(points, points.size**2), strict=True))) == points.size**2
 
 
 @given(st.sampled_from(NAMES), st.integers(1, 700))

@@ -2,11 +2,13 @@
 
 import json
 
+import numpy as np
 import pytest
 from support import OPTIMUM, counts, deviations, turning, two_way
 
 import wplnc_sim
 from wplnc_sim import theory
+from wplnc_sim.testing import assert_rate
 
 DRIFTING = two_way(
     "neural", snr_db=4, fading=(turning(3), {"type": "rayleigh", "doppler_hz": 9}), frames=20
@@ -65,13 +67,25 @@ def test_the_results_say_who_had_the_true_channel():
     ]
 
 
-@pytest.mark.parametrize(("pilots", "most"), [(2, 30), (32, 1.35)])
-def test_estimating_the_channel_costs_a_little(pilots, most):
-    frame = {"pilots": pilots}
-    relay = wplnc_sim.run(two_way(compare={"o": OPTIMUM}, snr_db=6, gain=1j, frame=frame))[
-        "relays.R"
-    ]
-    assert 1 < relay["symbol_errors"] / relay["compare"]["o"]["symbol_errors"] < most
+def rate_with_estimated_gains(gains, pilots):
+    """Sampled apart from the simulator. Orthogonal pilots leave errors of variance 1 / pilots."""
+    rng = np.random.default_rng(0)
+    pairs = np.array([[-1, -1], [-1, 1], [1, -1], [1, 1]])
+    noise = rng.normal(scale=0.5**0.5, size=(400_000, 3, 2)) @ [1, 1j]
+    sent = rng.integers(4, size=len(noise))
+    believed = (gains + noise[:, 1:] / pilots**0.5) @ pairs.T
+    decided = np.abs((pairs[sent] @ gains + noise[:, 0])[:, None] - believed).argmin(axis=1)
+    return np.mean(pairs[decided].prod(axis=1) != pairs[sent].prod(axis=1))
+
+
+@pytest.mark.parametrize("pilots", [2, 8])
+def test_estimating_the_channel_costs_what_least_squares_must(pilots):
+    frame = {"pilots": pilots, "payload_bits": 64}
+    result = wplnc_sim.run(two_way("min_distance", snr_db=6, gain=1j, frame=frame, frames=4000))
+    gains = 10**0.3 * np.array([1, 1j])
+    assert_rate(result, "relays.R.ser", rate_with_estimated_gains(gains, pilots), rel=0.04)
+    with pytest.raises(AssertionError):
+        assert_rate(result, "relays.R.ser", rate_with_estimated_gains(gains, 2 * pilots), rel=0.04)
 
 
 def test_a_one_way_flow_is_decoded_and_forwarded():

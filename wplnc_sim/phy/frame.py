@@ -60,8 +60,7 @@ class FrameFormat:
 
     def known_symbols(self, row: int, count: int) -> Symbols:
         """(count,): the start of the sequence that a sender uses for pilots and for training."""
-        sequence: Symbols = known_symbols(self.air._common_constellation, count)[row]
-        return sequence
+        return known_symbols(self.air._common_constellation, row, count)
 
     def pilot_points(self, row: int) -> Samples:
         if row not in self._pilot_points:

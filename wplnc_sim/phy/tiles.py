@@ -22,8 +22,8 @@ def decide_in_tiles(
     y, moving = np.empty((2, TILE), f32), np.zeros((4, TILE), f32)
     scores, work = np.empty((labels.size, TILE), f32), np.empty((4, TILE), f32)
     doubtful, doubts = np.empty(samples.size + 1, np.int64), 0
-    # A label has at most sqrt(pairs) pairs, so no sum can overturn a lead of that factor.
-    margin = f32(1.001 * np.log(labels.size) / 2 / sharp) if sharp else f32(0)
+    # No sum can overturn a lead by the factor of the most pairs that one label has.
+    margin = f32(1.001 * np.log(np.bincount(labels).max()) / sharp) if sharp else f32(0)
     for start in range(0, samples.size, TILE):
         n = min(TILE, samples.size - start)
         _score(samples, gains, start, points, y, moving, scores, n)
@@ -83,6 +83,9 @@ def _score(
                 dx, dy = y[0, i] - centre.real, y[1, i] - centre.imag
                 scores[pair, i] = -(dx * dx + dy * dy)
         return
+    if points.shape[0] > 2:
+        _score_many_moving(gains, start, points, y, g, scores, n)
+        return
     # A lone sender leaves the second pair of rows in `g` at zero.
     for sender in range(points.shape[0]):
         row = gains[sender, start:]
@@ -96,6 +99,24 @@ def _score(
             dx = y[0, i] - (g[0, i] * ar - g[1, i] * ai + g[2, i] * br - g[3, i] * bi)
             dy = y[1, i] - (g[0, i] * ai + g[1, i] * ar + g[2, i] * bi + g[3, i] * br)
             scores[pair, i] = -(dx * dx + dy * dy)
+
+
+@kernel
+def _score_many_moving(
+    gains: Array, start: int, points: Array, y: Floats, offsets: Floats, scores: Floats, n: int
+) -> None:
+    for pair in range(points.shape[1]):
+        for i in range(n):
+            offsets[0, i] = y[0, i]
+            offsets[1, i] = y[1, i]
+        for sender in range(points.shape[0]):
+            row = gains[sender, start:]
+            for i in range(n):
+                part = row[i] * points[sender, pair]
+                offsets[0, i] -= part.real
+                offsets[1, i] -= part.imag
+        for i in range(n):
+            scores[pair, i] = -(offsets[0, i] ** 2 + offsets[1, i] ** 2)
 
 
 @inlined

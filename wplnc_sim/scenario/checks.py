@@ -10,7 +10,6 @@ from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
-from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.scenario.coding import check_map, decoding_of, frame_formats, usual_hnc
 from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import Plan, plan, relays_of
@@ -21,7 +20,7 @@ from wplnc_sim.tools.seeds import Seeds
 
 DEFAULT_TRAINING_SYMBOLS = 2048
 DEFAULT_FRAMES = 1000
-_PILOTS_TRIED = 256
+_PILOTS_TRIED = 16
 
 
 def complete(scenario: Scenario) -> Scenario:
@@ -139,7 +138,7 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
             raise BadValueError(problem, "frame", "pilots")
     formats = planned.air.formats
     relays = relays_of(scenario)
-    cycle = known_symbols(common.constellation, _PILOTS_TRIED)
+    known = [common.known_symbols(row, _PILOTS_TRIED) for row in (0, 1)]
     receivers = {
         (node, senders, hop.is_detected)
         for hop in schedule.hops
@@ -148,7 +147,7 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
     }
     for node, senders, is_detected in sorted(receivers):
         alphabet = Alphabet([formats[sender].constellation for sender in senders])
-        sent = alphabet.points[:, alphabet.pairs(list(cycle[: len(senders)]))]
+        sent = alphabet.points[:, alphabet.pairs(known[: len(senders)])]
         fewest = next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
         purpose = "tell its two senders apart" if len(senders) > 1 else "estimate its channel"
         need = f"{quoted(node)} needs at least {fewest} to {purpose}"

@@ -1,11 +1,13 @@
 """From a scenario to its graph and slot schedule."""
 
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.mac.planner.combining import acknowledgement_hops, plan_hops
 from wplnc_sim.mac.planner.hops import Flow, PlanError
+from wplnc_sim.mac.planner.pilots import assign_pilots, pilot_rows
 from wplnc_sim.mac.planner.routes import find_routes, routes_back
 from wplnc_sim.mac.planner.schedule import Schedule
 from wplnc_sim.mac.planner.solvability import check_solvable
@@ -72,13 +74,16 @@ def plan(scenario: Scenario) -> Plan:
     frame_format, ack_format = frame_formats(scenario)
     check_chain_maps(hops, relays_of(scenario))
     formats = _formats_of(scenario, frame_format)
+    rows = pilot_rows(topology)
+    counts = (scenario.frame.pilots, scenario.training_symbols)
+    assign_pilots(chain(hops, *acks.values()), rows, min(filter(None, counts), default=0))
     air = AirInterface(
         frame_format=frame_format,
         ack_format=ack_format,
         formats=formats,
         maps=_maps(scenario),
         agreed_maps=agreed_maps(scenario, hops, formats),
-        pilot_rows=dict.fromkeys(scenario.nodes, 0),
+        pilot_rows=rows,
         csi=scenario.csi,
     )
     index_symbols = max((each.index_symbols for each in air.agreed_maps.values()), default=0)
@@ -89,9 +94,16 @@ def plan(scenario: Scenario) -> Plan:
         slot=frame_format.length + index_symbols,
         ack_slot=ack_format.length,
         training_symbols=scenario.training_symbols or 0,
-        unscheduled={},
+        unscheduled={name: rows[name] for name in _unscheduled_sources(scenario, flows)},
     )
     return Plan(links, topology, flows, alone, air, schedule)
+
+
+def _unscheduled_sources(scenario: Scenario, flows: Iterable[Flow]) -> list[str]:
+    """Once one source has a behaviour of a user's own, any of them may come to send together."""
+    sources = {flow.source for flow in flows} - relays_of(scenario).keys()
+    is_planned = all(scenario.nodes[name].is_built_in for name in sources)
+    return [] if is_planned else sorted(sources)
 
 
 def _maps(scenario: Scenario) -> dict[str, HncMap]:

@@ -41,16 +41,14 @@ class Hop:
     flows: tuple[Flow, ...]
     hears: Mapping[str, tuple[str, ...]]
     """Whom each listener is to hear. One that is not a receiver overhears."""
-    pilot_rows: Mapping[str, int] = field(default_factory=dict)
-    """Which sequence of known symbols each sender uses."""
+    pilot_rows: dict[str, int] = field(default_factory=dict)
+    """Which sequence of known symbols each sender uses. Two that send at once start on 0 and 1."""
     elected: bool = False
     """The senders are rival relays, of which only the best placed sends."""
 
     def __post_init__(self) -> None:
         if not self.pilot_rows:
-            is_pair = self.kind in ("sum", "analog")
-            rows = {sender: place * is_pair for place, sender in enumerate(self.senders)}
-            object.__setattr__(self, "pilot_rows", rows)
+            self.pilot_rows.update({sender: place for place, sender in enumerate(self.senders)})
 
     def sent_by(self, sender: str) -> tuple[Flow, ...]:
         """The flows of which a sender's packet holds a frame each."""
