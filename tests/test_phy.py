@@ -11,14 +11,11 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.noise import (
-    BATCH,
-    COUNTER,
-    LANES,
-    OUTPUT,
-    NoiseSource,
-    box_muller,
     complex_noise,
-    next_bits,
+    fill_with_noise,
+    on_the_circle,
+    random_bits,
+    signed_square,
 )
 from wplnc_sim.phy.payloads import Payloads
 
@@ -110,7 +107,7 @@ def test_noise_is_round_gaussian_of_variance_one():
         assert stats.kstest(axis * 2**0.5, "norm").pvalue > 1e-3
         assert stats.kstest(axis * 2**0.5 * 1.03, "norm").pvalue < 1e-3
     assert stats.kstest(np.angle(noise), "uniform", (-np.pi, 2 * np.pi)).pvalue > 1e-3
-    for lag in (1, 2, LANES, 2 * LANES, BATCH):
+    for lag in (1, 2, 3, 512, 1056, 2112):
         assert abs(np.vdot(noise[lag:], noise[:-lag])) < 4 * 500
 
 
@@ -125,23 +122,24 @@ def test_noise_keeps_its_tails():
     assert np.all(np.abs(beyond - expected) < 4 * np.sqrt(expected))
 
 
-def test_each_lane_is_numpys_sfc64():
-    state, lane = NoiseSource(np.random.default_rng(0)).state, 77
-    theirs = np.random.SFC64()
-    words = [*state[lane:OUTPUT:LANES], state[COUNTER]]
-    theirs.state = theirs.state | {"state": {"state": np.array(words)}}
-    for _ in range(3):
-        next_bits(state)
-        assert list(state[OUTPUT + lane : COUNTER : LANES]) == list(theirs.random_raw(4))
+def test_the_random_bits_are_those_of_splitmix64():
+    first_outputs = [0xE220A8397B1DCDAF, 0x6E789E6AA1B965F4, 0x06C45D188009454F]
+    assert [random_bits(0, position) for position in range(3)] == first_outputs
+
+
+@given(st.integers(0, 10**15), st.integers(1, 1500), st.integers(0, 700), st.integers(1, 4))
+def test_noise_depends_only_on_the_time(start, count, gap, rows):
+    train = np.empty((rows, count), np.complex64)
+    whole = np.empty((1, rows * (count + gap)), np.complex64)
+    fill_with_noise(5, start, count + gap, train)
+    fill_with_noise(5, start, 0, whole)
+    assert np.array_equal(train, whole.reshape(rows, -1)[:, :count])
 
 
 def sample_from(radius_bits):
     """At angle zero."""
-    halves, axes = np.zeros(2 * COUNTER, np.uint32), np.zeros(2, np.float32)
-    halves[2 * OUTPUT] = radius_bits >> 9 << 1
-    halves[2 * OUTPUT + BATCH] = (radius_bits & 511) << 23 | 2**21
-    box_muller(halves, axes, 1)
-    return complex(*axes)
+    bits = np.uint64(radius_bits >> 9 << 33 | (radius_bits & 511) << 23)
+    return complex(*on_the_circle(np.float32(signed_square(bits)), np.uint32(2**21)))
 
 
 @given(st.integers(0, 40).flatmap(lambda bits: st.integers(0, 2**bits - 1)))

@@ -18,7 +18,7 @@ from wplnc_sim.engine.link import Link, Span
 from wplnc_sim.engine.signals import Header, Reception, Transmission
 from wplnc_sim.engine.trace import Trace
 from wplnc_sim.phy.impairments import Impairment, apply_to_train
-from wplnc_sim.phy.noise import NoiseSource, fill_with_noise
+from wplnc_sim.phy.noise import fill_with_noise, noise_key
 from wplnc_sim.phy.superposition import add_signal
 from wplnc_sim.tools.arrays import Samples
 
@@ -50,7 +50,7 @@ class Radio:
         """What is sent before this time is left out of `symbols_sent`."""
         self._medium = medium
         self._clock = medium.clock
-        self._noise = NoiseSource(rng)
+        self._noise_key = noise_key(rng)
         self._neighbours: list[Radio] = []
         self._sent: list[Transmission] = []
         self._waiting: dict[Radio, None] = {}
@@ -172,7 +172,7 @@ class Radio:
         start = heard.start
         end = start + heard.train.shape[1]
         medium.open_windows.remove(start)
-        fill_with_noise(self._noise.state, heard.train[0])
+        fill_with_noise(self._noise_key, start, medium.period, heard.train)
         if noise_deviation != 1:
             heard.train *= np.float32(noise_deviation)
         for sender in self._neighbours:

@@ -9,7 +9,7 @@ import numpy as np
 from wplnc_sim.learning import em
 from wplnc_sim.learning.noise_model import total_variance
 from wplnc_sim.phy.alphabet import normalise_log_probs
-from wplnc_sim.phy.noise import BATCH, OUTPUT, NoiseSource, fill_with_noise, next_bits
+from wplnc_sim.phy.noise import NoiseSource, random_bits
 from wplnc_sim.tools.arrays import Array, Floats, Samples
 from wplnc_sim.tools.jit import kernel
 
@@ -55,15 +55,16 @@ class Clusters:
 
     def replay(self, source: NoiseSource, count: int) -> Samples:
         """Made-up samples around every centre."""
-        samples = np.empty(count, np.complex64)
-        _replay(source.state, self.centres, self.noise, _WIDEST_REPLAY, samples)
-        return samples
+        return self._around(self.centres, _WIDEST_REPLAY, source, count)
 
     def offsets(self, source: NoiseSource, count: int) -> Samples:
         """Made-up offsets from a centre, spread exactly as the clusters take real ones to be."""
-        offsets = np.empty(count, np.complex64)
-        _replay(source.state, np.zeros(1, complex), self.noise, 1.0, offsets)
-        return offsets
+        return self._around(np.zeros(1, complex), 1.0, source, count)
+
+    def _around(self, centres: Array, widest: float, source: NoiseSource, count: int) -> Samples:
+        samples = source.draw(count)
+        _spread(source.key, source.advance(count), centres, self.noise, widest, samples)
+        return samples
 
     def assign(self, samples: Samples, rng: np.random.Generator) -> Observed:
         """Draws each sample's cluster by its probability. The likeliest would clip the tails."""
@@ -84,17 +85,17 @@ def _draw_centres(probabilities: Floats, dice: Array, centres: Array, drawn: Arr
 
 
 @kernel
-def _replay(state: Array, centres: Array, noise: Array, widest: float, samples: Samples) -> None:
-    fill_with_noise(state, samples)
-    dice = state[OUTPUT:].view(np.uint16)
+def _spread(
+    key: int, position: int, centres: Array, noise: Array, widest: float, samples: Samples
+) -> None:
+    """Moves unit noise to a random component of a random cluster, widened at random."""
     for i in range(samples.size):
-        place = 4 * (i % BATCH)
-        if not place:
-            next_bits(state)
-        k, left = 0, (dice[place] + 0.5) / 2**16 - noise[3, 0]
+        dice = np.int64(random_bits(key, position + i) >> np.uint64(16))
+        k = 0
+        left = ((dice & 0xFFFF) + 0.5) / 2**16 - noise[3, 0]
         while left > 0 and k + 1 < noise.shape[1]:
             k += 1
             left -= noise[3, k]
-        spread = np.sqrt(noise[2, k]) * (1 + (widest - 1) * (dice[place + 1] / 2**16) ** 2)
-        centre = centres[dice[place + 2] * centres.size >> 16] + complex(noise[0, k], noise[1, k])
-        samples[i] = centre + spread * samples[i]
+        widening = 1 + (widest - 1) * ((dice >> 16 & 0xFFFF) / 2**16) ** 2
+        centre = centres[(dice >> 32) * centres.size >> 16] + complex(noise[0, k], noise[1, k])
+        samples[i] = centre + np.sqrt(noise[2, k]) * widening * samples[i]

@@ -1,8 +1,9 @@
-"""Complex Gaussian noise of total variance 1, by the Box-Muller transform.
+"""Complex Gaussian noise of total variance 1, as a function of a key and of time.
 
-Each sample takes 64 random bits: 40 for the radius, so that either axis reaches 7.5 standard
-deviations, and 24 for the angle. The bits come from many SFC64 generators side by side, the same
-algorithm as NumPy's, because a single one cannot be vectorised.
+Nothing is carried from one sample to the next, so what a radio hears at some time does not depend
+on what it listened to before, or on how many frames are worked out at once. A sample's 64 random
+bits are that output of SplitMix64 which its time numbers. The Box-Muller transform takes 40 of them
+for the radius, so that either axis reaches 7.5 standard deviations, and 23 for the angle.
 """
 
 import math
@@ -11,77 +12,89 @@ from typing import Any
 import numpy as np
 
 from wplnc_sim.phy.fastmath import f32, log_positive, sin_cos_small
-from wplnc_sim.tools.arrays import Array, Samples
+from wplnc_sim.tools.arrays import Samples
 from wplnc_sim.tools.jit import inlined, kernel
 
-u32, u64 = np.uint32, np.uint64
+u32 = np.uint32
+u64 = np.uint64
 
-LANES = 128
-BATCH = 4 * LANES
-# One array holds it all, so that the compiler can see that the parts do not overlap:
-# three words of state a lane, then a batch of output, then the lanes' common counter.
-OUTPUT = 3 * LANES
-COUNTER = OUTPUT + BATCH
+_GOLDEN_GAMMA = u64(0x9E3779B97F4A7C15)
+_FIRST_MIX = u64(0xBF58476D1CE4E5B9)
+_SECOND_MIX = u64(0x94D049BB133111EB)
 _ANGLE_STEP = f32(math.pi / 2 / 2**22)
+_BATCH = 512
+
+
+def noise_key(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
 
 
 class NoiseSource:
+    """For those who want just the next samples."""
+
     def __init__(self, rng: np.random.Generator) -> None:
-        self.state = rng.bit_generator.random_raw(COUNTER + 1)
+        self.key = noise_key(rng)
+        self._position = 0
+
+    def advance(self, count: int) -> int:
+        """Sets `count` positions aside, and returns the first."""
+        self._position += count
+        return self._position - count
 
     def draw(self, count: int) -> Samples:
-        samples = np.empty(count, np.complex64)
-        fill_with_noise(self.state, samples)
+        train = np.empty((1, count), np.complex64)
+        fill_with_noise(self.key, self.advance(count), 0, train)
+        samples: Samples = train[0]
         return samples
 
 
 def complex_noise(rng: np.random.Generator, count: int) -> Samples:
-    """For occasional use. Keep a `NoiseSource` to draw often."""
     return NoiseSource(rng).draw(count)
 
 
 @kernel
-def fill_with_noise(state: Array, samples: Samples) -> None:
-    halves, axes = state.view(u32), samples.view(f32)
-    for start in range(0, samples.size, BATCH):
-        next_bits(state)
-        box_muller(halves, axes[2 * start :], min(BATCH, samples.size - start))
+def fill_with_noise(key: int, start: int, period: int, train: Samples) -> None:
+    """Fills (train, n) from time `start` on. Each row begins `period` after the one before."""
+    squares = np.empty(_BATCH, f32)
+    angles = np.empty(_BATCH, u32)
+    for row in range(train.shape[0]):
+        for first in range(0, train.shape[1], _BATCH):
+            count = min(_BATCH, train.shape[1] - first)
+            time = start + row * period + first
+            # Two short loops overlap their latencies; one long one cannot.
+            for i in range(count):
+                bits = random_bits(key, time + i)
+                squares[i] = signed_square(bits)
+                angles[i] = u32(bits)
+            axes = train[row, first:].view(f32)
+            for i in range(count):
+                axes[2 * i], axes[2 * i + 1] = on_the_circle(squares[i], angles[i])
 
 
 @inlined
-def _sfc64(a: Any, b: Any, c: Any, counter: Any) -> tuple[Any, Any, Any, Any]:
-    word = a + b + counter
-    return b ^ (b >> u64(11)), c + (c << u64(3)), ((c << u64(24)) | (c >> u64(40))) + word, word
+def random_bits(key: Any, position: Any) -> Any:
+    mixed = u64(key) + u64(position + 1) * _GOLDEN_GAMMA
+    mixed = (mixed ^ (mixed >> u64(30))) * _FIRST_MIX
+    mixed = (mixed ^ (mixed >> u64(27))) * _SECOND_MIX
+    return mixed ^ (mixed >> u64(31))
 
 
 @inlined
-def next_bits(state: Array) -> None:
-    counter = state[COUNTER]
-    state[COUNTER] = counter + u64(4)
-    for i in range(LANES):
-        a, b, c = state[i], state[LANES + i], state[2 * LANES + i]
-        for step in range(4):
-            a, b, c, state[OUTPUT + step * LANES + i] = _sfc64(a, b, c, counter + u64(step))
-        state[i], state[LANES + i], state[2 * LANES + i] = a, b, c
+def signed_square(bits: Any) -> Any:
+    """The radius squared, from bits 33 to 63 and 23 to 31, with the sign of bit 32."""
+    high = u32(bits >> u64(32))
+    coarse = f32(np.int32(u32(high >> u32(1))))
+    fine = f32(np.int32(u32(u32(bits) >> u32(23))))
+    uniform = coarse * f32(2.0**-31) + (fine * f32(2.0**-40) + f32(2.0**-41))
+    return u32(f32(abs(log_positive(uniform))).view(u32) | u32(high << u32(31))).view(f32)
 
 
 @inlined
-def box_muller(halves: Array, axes: Array, n: int) -> None:
-    """Uses up the batch of output. Two short loops overlap their latencies; one long one cannot."""
-    first, second = 2 * OUTPUT, 2 * OUTPUT + BATCH
-    for i in range(n):
-        coarse, fine = (
-            f32(np.int32(halves[first + i] >> 1)),
-            f32(np.int32(halves[second + i] >> 23)),
-        )
-        uniform = coarse * f32(2.0**-31) + (fine * f32(2.0**-40) + f32(2.0**-41))
-        sign = u32(halves[first + i] << 31)
-        halves[first + i] = f32(abs(log_positive(uniform))).view(u32) | sign
-    for i in range(n):
-        square, bits = u32(halves[first + i]).view(f32), halves[second + i]
-        radius = np.copysign(np.sqrt(abs(square)), square)
-        angle = f32(np.int32(bits & (2**22 - 1))) * _ANGLE_STEP - f32(math.pi / 4)
-        sine, cosine = sin_cos_small(angle)
-        # The radius's sign and one more bit carry that quarter of the circle to the other three.
-        axes[2 * i] = radius * (sine if bits & 2**22 else cosine)
-        axes[2 * i + 1] = radius * (cosine if bits & 2**22 else sine)
+def on_the_circle(square: Any, bits: Any) -> tuple[Any, Any]:
+    """I and Q. Bits 0 to 21 place the sample within a quarter of the circle."""
+    radius = np.copysign(np.sqrt(abs(square)), square)
+    angle = f32(np.int32(bits & (2**22 - 1))) * _ANGLE_STEP - f32(math.pi / 4)
+    sine, cosine = sin_cos_small(angle)
+    # The radius's sign and one more bit carry that quarter to the other three.
+    is_swapped = bits & 2**22
+    return radius * (sine if is_swapped else cosine), radius * (cosine if is_swapped else sine)
