@@ -77,6 +77,7 @@ GROUPS = {
         "load 1, 5,000 frames": relay(20, traffic=poisson(1), frames=5000),
         "load 1, room for 8": relay(20, traffic=poisson(1), queue=8),
         "load 1.05": relay(20, traffic=poisson(1.05)),
+        "load 1.05, room for 100": relay(20, traffic=poisson(1.05), queue=100, frames=2000),
         "load 1.2": relay(20, traffic=poisson(1.2)),
         "load 2": relay(20, traffic=poisson(2)),
         "periodic, load 1.1, 7 dB": relay(7, traffic=periodic(1.1)),
@@ -103,6 +104,7 @@ GROUPS = {
         "block per exchange, 25 dB, 7 retries": arq(25, EACH_EXCHANGE, 7),
         "Clarke, 15 dB, 3 retries": arq(15, rayleigh(doppler_hz=200), 3),
         "Clarke, 10 dB, 15 retries": arq(10, rayleigh(doppler_hz=100), 15),
+        "Clarke, barely long enough": arq(15, rayleigh(doppler_hz=100), 7, frames=280),
         "Poisson near capacity, block per exchange": arq(
             15, EACH_EXCHANGE, 7, traffic=poisson(0.36), frames=600
         ),

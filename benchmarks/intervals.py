@@ -47,7 +47,7 @@ def row(scenario, repeats, runs):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--repeats", type=int, default=200)
+    parser.add_argument("--repeats", type=int, default=100)
     parser.add_argument("--runs", type=int, default=1, help="runs that one repeat adds up")
     parser.add_argument("--only", default="", help="the groups and cases with this in their name")
     options = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Deep fades are rare, yet cause most bit errors. A run that met none must still allow for one."""
+"""Deep fades are rare, yet cause most errors. A run that met none must still allow for one."""
 
 import math
 from collections.abc import Iterable
@@ -16,16 +16,26 @@ _STEADY_K_DB = 10
 _DOPPLER_PERIODS = 0.1
 
 
-def errors_in_a_fade(network: Network, links: Iterable[int], tally: Tally) -> float:
+def wrong_symbols(network: Network, links: Iterable[int], tally: Tally) -> float:
     """What one deep fade on any of these links would add to a tally of bits or symbols."""
-    lengths = [_fade_symbols(network, network.plan.links[index].fading) for index in links]
-    length = max(lengths, default=0)
+    length = _longest_fade(network, links)
     if not length:
         return 0
     schedule = network.schedule
     share_of_frame = min(length / schedule.slot, 1)
     trials = tally.trials_within(max(length / schedule.exchange, 1))
     return _WRONG_IN_A_FADE * share_of_frame * trials
+
+
+def wrong_frames(network: Network, links: Iterable[int], tally: Tally) -> float:
+    """The same for frames. Any interval allows for one more wrong exchange, so that gives 0."""
+    exchanges = _longest_fade(network, links) / network.plan.schedule.exchange
+    return tally.trials_within(exchanges) if exchanges > 1 else 0
+
+
+def _longest_fade(network: Network, links: Iterable[int]) -> float:
+    lengths = [_fade_symbols(network, network.plan.links[index].fading) for index in links]
+    return max(lengths, default=0)
 
 
 def _fade_symbols(network: Network, fading: Spec | None) -> float:

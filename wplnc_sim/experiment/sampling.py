@@ -3,13 +3,15 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from wplnc_sim.experiment.fades import errors_in_a_fade
+from wplnc_sim.experiment import fades
 from wplnc_sim.experiment.memory import Memory
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.queueing import Queueing
 from wplnc_sim.mac.planner.hops import Flow
-from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.stats.intervals import FEWEST_UNITS, Moments
 from wplnc_sim.stats.tally import Tally
+
+_BARELY_ENOUGH_UNITS = range(FEWEST_UNITS, FEWEST_UNITS + 3)
 
 
 class Sampler(NamedTuple):
@@ -24,7 +26,9 @@ class Sampler(NamedTuple):
     """Those whose queues may lose counted frames."""
 
     def frames(self, tally: Tally) -> Moments:
-        return Queueing(self.network, self.flows).moments(tally, self.memory)
+        moments = Queueing(self.network, self.flows).moments(tally, self.memory)
+        burst = fades.wrong_frames(self.network, self.links, tally)
+        return moments.allowing_for(burst, self._least_variance(moments))
 
     def symbols(self, tally: Tally) -> Moments:
         """For symbols or bits."""
@@ -33,7 +37,18 @@ class Sampler(NamedTuple):
             fewest = min(account.payload_bits for account in self.network.ledger.flows.values())
             symbols = max(fewest // self.network.plan.frame_format.constellation.bits_per_symbol, 1)
             moments = moments._replace(chances=moments.chances * symbols)
-        return moments.allowing_for(errors_in_a_fade(self.network, self.links, tally))
+        burst = fades.wrong_symbols(self.network, self.links, tally)
+        return moments.allowing_for(burst, self._least_variance(moments))
+
+    def _least_variance(self, moments: Moments) -> float:
+        """Errors lengthen a run under ARQ, so one that is barely long enough may be an unlucky one.
+
+        Such runs alone would get an interval, from two deviations above the truth. Theirs is made
+        twice as wide.
+        """
+        accounts = self.network.ledger.flows.values()
+        is_lengthened = any(account.retransmissions for account in accounts)
+        return 4 * moments.scatter if is_lengthened and moments.units in _BARELY_ENOUGH_UNITS else 0
 
 
 class Samplers:

@@ -53,4 +53,6 @@ class Walk:
         episode = self._lengths / self._steps
         if lost:
             episode = min(episode, self._room_since_peak / self._steps_since_peak)
-        return Overflow(episode, _VARIANCE_PER_LOSS_AND_SIZE * episode * lost)
+        # The frames that first filled the queue came by the same luck as those that it then lost.
+        surplus = lost + min(lost, capacity)
+        return Overflow(episode, _VARIANCE_PER_LOSS_AND_SIZE * episode * surplus)
