@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from support import two_way
 
 import wplnc_sim
+from wplnc_sim.experiment import sampling
 from wplnc_sim.experiment.queueing import Queueing
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.tally import Tally
@@ -173,3 +174,15 @@ def test_intervals_allow_for_a_deep_fade_that_the_run_did_not_meet(monkeypatch):
     assert coverage(repeated(scenario, "total.ber")) >= 0.9
     monkeypatch.setattr(Moments, "allowing_for", lambda self, *_: self)
     assert coverage(repeated(scenario, "total.ber")) < 0.9
+
+
+@pytest.mark.parametrize(("frames", "factor"), [(120, 4), (400, 1)])
+def test_under_arq_only_a_barely_long_run_has_its_variance_raised(monkeypatch, frames, factor):
+    fading = {"type": "rayleigh", "doppler_hz": 1000}
+    frame = {"payload_bits": 68, "pilots": 0, "crc": "crc32"}
+    scenario = one_link("saturated", fading, frames, snr_db=11, frame=frame, arq={"retries": 7})
+    (raised,) = repeated(scenario, "total.ber", seeds=1)
+    monkeypatch.setattr(sampling, "_BARELY_ENOUGH_UNITS", ())
+    (as_seen,) = repeated(scenario, "total.ber", seeds=1)
+    assert as_seen.scatter > 0
+    assert raised.scatter == pytest.approx(factor * as_seen.scatter)
