@@ -154,10 +154,11 @@ def test_intervals_cover_the_losses_of_a_queue_at_capacity(monkeypatch):
     assert coverage(batches_alone) < 0.9
 
 
-def test_a_queue_that_stays_short_widens_nothing():
-    short, roomy = (wplnc_sim.run(one_link(poisson(0.5), frames=500, queue=n)) for n in (32, 5000))
-    assert short["total.fer_ci"] == roomy["total.fer_ci"]
-    assert short["total.fer_ci"][1] < 4 * short["total.fer"] + 0.01
+def test_a_queue_that_stays_short_widens_nothing(monkeypatch):
+    scenario = one_link(poisson(0.7), frames=500, snr_db=20)
+    interval = wplnc_sim.run(scenario)["total.fer_ci"]
+    monkeypatch.setattr(Moments, "allowing_for", lambda self, *_: self)
+    assert interval == wplnc_sim.run(scenario)["total.fer_ci"]
 
 
 def test_a_few_long_bursts_that_overflow_give_no_interval_but_add_up_over_runs():

@@ -29,7 +29,7 @@ def wrong_symbols(network: Network, links: Iterable[int], tally: Tally) -> float
 
 def wrong_frames(network: Network, links: Iterable[int], tally: Tally) -> float:
     """The same for frames. Any interval allows for one more wrong exchange, so that gives 0."""
-    exchanges = _longest_fade(network, links) / network.plan.schedule.exchange
+    exchanges = _longest_fade(network, links) / network.schedule.exchange
     return tally.trials_within(exchanges) if exchanges > 1 else 0
 
 
