@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from wplnc_sim.phy.checksum import CRC_BITS, check_symbols, to_bits, to_symbols
+from wplnc_sim.phy.checksum import CRC_BITS, Crc32, to_bits, to_symbols
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.payloads import Payloads
@@ -34,11 +34,17 @@ def test_every_burst_of_up_to_32_bits_is_caught(width, payload_bits, count):
     assert layout.passes_crc(combined, count)
     data_symbols = -(-payload_bits // width)
     bits = to_bits(combined, width)
+    # What the check of an XOR differs by from that of one frame with the same data.
+    offset = combined[None].copy()
+    layout.crc.append(offset)
+    offset = offset[0] ^ combined
     syndromes = []
     for flip in np.eye(len(bits), dtype=np.uint8):
         heard = to_symbols(bits ^ flip, width)
         assert not layout.passes_crc(heard, count)
-        syndrome = check_symbols(heard[:data_symbols], width, count) ^ heard[data_symbols:]
+        mended = heard[None].copy()
+        layout.crc.append(mended)
+        syndrome = (mended[0] ^ heard ^ offset)[data_symbols:]
         syndromes.append(int.from_bytes(syndrome.tobytes()))
     for start in range(len(bits) - CRC_BITS + 1):
         assert are_independent(syndromes[start : start + CRC_BITS])
@@ -54,5 +60,7 @@ def test_the_polynomial_itself_is_the_shortest_burst_to_slip_through(width):
 
 def test_it_is_the_crc_32_of_ethernet_whose_bytes_go_lowest_bit_first():
     bits = np.unpackbits(np.frombuffer(b"123456789", np.uint8), bitorder="little")
-    check = np.packbits(check_symbols(bits, 1), bitorder="little")
+    frame = np.concatenate([bits, np.zeros(CRC_BITS, np.uint8)])
+    Crc32(len(bits), 1).append(frame[None])
+    check = np.packbits(frame[len(bits) :], bitorder="little")
     assert int.from_bytes(check.tobytes(), "little") == 0xCBF43926

@@ -25,7 +25,7 @@ class Air:
 
     def send(self, name, start, count):
         yield self.env.timeout(start)
-        yield self.radios[name].send(start, np.ones((1, count), np.complex64), Header())
+        self.radios[name].send(start, np.ones((1, count), np.complex64), Header())
 
     def receive(self, start, count):
         yield self.env.timeout(start)

@@ -54,7 +54,9 @@ class CorrectedClusters(Mixture):
             self._start_over()
             rates = falling_rates(settings.learning_rate, lesson.epochs or settings.epochs)
         else:
-            epochs = lesson.epochs or settings.retrain_epochs
+            # While it finds nothing that the clusters miss, it only keeps watch.
+            usual = settings.retrain_epochs if self._correction.evidence > 0 else 1
+            epochs = lesson.epochs or usual
             rates = falling_rates(settings.learning_rate * _WARM_SHARE, epochs)
         observed = lesson.reality.observe((len(rates) + 1) * REAL_SAMPLES_PER_EPOCH)
         training = self._train(observed, rates)

@@ -1,5 +1,6 @@
 """A link's propagation: which gains it has when. `phy.superposition` applies them."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -21,7 +22,7 @@ class Link:
         outages: Sequence[Span] = (),
         period: int = 0,
     ) -> None:
-        self.amplitude = amplitude
+        self.amplitude = complex(amplitude)
         self.fading = fading
         self.outages = outages
         self._period = period
@@ -41,8 +42,8 @@ class Link:
         if self.fading is None or self._window == (start, count, train):
             return self._gains
         factors = self.fading.train_gains(start, count, train, self._period)
-        gains = np.multiply(factors, self.amplitude, dtype=complex, order="C")
-        if gains.shape[1] not in (1, count) or not _are_finite(gains):
+        gains = np.empty(factors.shape, complex)
+        if factors.shape[1] not in (1, count) or not _scale(factors, self.amplitude, gains):
             who = type(self.fading).__name__
             raise ValueError(f"{who}.gains must return 1 or {count} finite numbers")
         self._gains = gains
@@ -51,9 +52,11 @@ class Link:
 
 
 @kernel
-def _are_finite(gains: Array) -> bool:
+def _scale(factors: Array, amplitude: complex, gains: Array) -> bool:
+    """Returns whether all are finite."""
     total = 0.0
-    for row in gains:
-        for i in range(row.size):
-            total += row[i].real + row[i].imag
-    return bool(np.isfinite(total))
+    for row in range(gains.shape[0]):
+        for i in range(gains.shape[1]):
+            gain = gains[row, i] = amplitude * factors[row, i]
+            total += gain.real + gain.imag
+    return math.isfinite(total)

@@ -62,8 +62,12 @@ class Radio:
         # Even the order of a floating-point sum must not depend on that of a file.
         insort(self._neighbours, sender, key=lambda radio: radio.name)
 
-    def send(self, now: int, train: Samples, header: Header) -> simpy.Event:
-        """Takes the (train, n) samples over. The event fires when the first row has left."""
+    @property
+    def is_sending(self) -> bool:
+        return self._clock.now < self.sending_until
+
+    def send(self, now: int, train: Samples, header: Header) -> None:
+        """Takes the (train, n) samples over."""
         if now < self.sending_until:
             raise RuntimeError(
                 f"the radio is sending until symbol {self.sending_until}: yield each send, "
@@ -72,9 +76,7 @@ class Radio:
         medium = self._medium
         count = train.shape[1]
         end = self.sending_until = now + count
-        if self.outages or now < self.counted_from:
-            self.symbols_sent += count * self._rows_counted(now, len(train))
-        else:
+        if now >= self.counted_from and not (self.outages and self._is_down(now)):
             self.symbols_sent += train.size
         if self.transmitter:
             train = apply_to_train(self.transmitter, train, now, medium.period)
@@ -88,18 +90,13 @@ class Radio:
         if medium.trace.sinks:
             details = {key: getattr(header, key) for key in ("frames", "training", "acknowledges")}
             medium.trace.emit("send", self.name, now, end, **details)
-        return simpy.Timeout(self._clock, count)
 
-    def _rows_counted(self, now: int, train: int) -> int:
-        starts = (now + row * self._medium.period for row in range(train))
-        return sum(
-            start >= self.counted_from and not any(down <= start < up for down, up in self.outages)
-            for start in starts
-        )
+    def _is_down(self, time: int) -> bool:
+        return any(down <= time < up for down, up in self.outages)
 
-    def receive(self, now: int, count: int, train: int = 1) -> simpy.Event:
+    def receive(self, now: int, count: int) -> simpy.Event:
         """Gives a `Reception` of the next `count` symbols, whatever they hold."""
-        event = simpy.Timeout(self._clock, count, self.open(now, count, train))
+        event = simpy.Timeout(self._clock, count, self.open(now, count))
         event.callbacks.append(self._close_its_value)
         return event
 
@@ -170,37 +167,42 @@ class Radio:
         """Fills a reception with noise and with all that overlaps it."""
         medium = self._medium
         start = heard.start
-        end = start + heard.train.shape[1]
+        train = heard.train
+        rows, count = train.shape
+        end = start + count
         medium.open_windows.remove(start)
-        fill_with_noise(self._noise_key, start, medium.period, heard.train)
+        fill_with_noise(self._noise_key, start, medium.period, train)
         if noise_deviation != 1:
-            heard.train *= np.float32(noise_deviation)
+            train *= np.float32(noise_deviation)
         for sender in self._neighbours:
             if sender.sending_until > start:
-                self._add_transmissions(sender, heard, end)
+                link = self.links[sender.name]
+                for sent in sender._sent:
+                    if sent.start == start and sent.end == end and not link.outages:
+                        heard.headers[sender.name] = sent.header
+                        add_signal(train, sent.train, link.gains(start, count, rows), 0)
+                    elif sent.start < end and sent.end > start:
+                        _add_part(sender.name, sent, link, heard)
         if self.receiver:
-            heard.train = apply_to_train(self.receiver, heard.train, start, medium.period)
+            heard.train = apply_to_train(self.receiver, train, start, medium.period)
         if self.sending_until > start:
             self._blank_own_transmissions(heard, end)
         if medium.trace.sinks:
             medium.trace.emit("receive", self.name, start, end, senders=list(heard.headers))
-
-    def _add_transmissions(self, sender: "Radio", heard: Reception, end: int) -> None:
-        link = self.links[sender.name]
-        start = heard.start
-        for sent in sender._sent:
-            if sent.end <= start or sent.start >= end:
-                continue
-            train = link.cut(sent.train, sent.start, sent.end) if link.outages else sent.train
-            if sent.start == start and sent.end <= end and train is sent.train:
-                heard.headers[sender.name] = sent.header
-            first = start if sent.start < start else sent.start
-            stop = end if sent.end > end else sent.end
-            gains = link.gains(first, stop - first, len(train))
-            add_signal(heard.train, train, gains, sent.start - start)
 
     def _blank_own_transmissions(self, heard: Reception, end: int) -> None:
         for sent in self._sent:
             if sent.start < end and sent.end > heard.start:
                 heard.train[:, max(sent.start - heard.start, 0) : sent.end - heard.start] = 0
                 heard.headers.clear()
+
+
+def _add_part(sender: str, sent: Transmission, link: Link, heard: Reception) -> None:
+    """For a transmission that does not just fill the reception, or that an outage may cut."""
+    end = heard.start + heard.train.shape[1]
+    train = link.cut(sent.train, sent.start, sent.end)
+    if sent.start == heard.start and sent.end <= end and train is sent.train:
+        heard.headers[sender] = sent.header
+    first = max(sent.start, heard.start)
+    gains = link.gains(first, min(sent.end, end) - first, len(train))
+    add_signal(heard.train, train, gains, sent.start - heard.start)

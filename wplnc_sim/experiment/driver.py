@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.trains import plan_trains
 from wplnc_sim.nodes.source import ENDLESS
 from wplnc_sim.tools.errors import RunError
 
@@ -18,7 +19,8 @@ def exchanges(network: Network) -> Iterator[None]:
     clock = network.clock
     ledger = network.ledger
     exchange = network.schedule.exchange
-    patience = _QUIET_EXCHANGES * exchange + _longest_silence(network)
+    network.mac.trains = plan_trains(network)
+    patience = _patience(network)
     boundary = network.schedule.origin + exchange
     next_flush = network.schedule.origin + _EXCHANGES_PER_FLUSH * exchange
     idle = 0
@@ -41,10 +43,10 @@ def exchanges(network: Network) -> Iterator[None]:
         boundary += exchange * -int((boundary - upcoming) // exchange)
 
 
-def _longest_silence(network: Network) -> int:
-    """For which a frame may be off the air by plan: at a relay, or waiting to be acknowledged."""
+def _patience(network: Network) -> int:
+    """After so long with no frame on the air, none that is still on its way will arrive."""
     hops_back = max(map(len, network.schedule.ack_paths.values()), default=0)
-    return max(network.trips.values()) + hops_back * network.schedule.exchange
+    return max(network.trips.values()) + (hops_back + _QUIET_EXCHANGES) * network.schedule.exchange
 
 
 def _run_through(network: Network, time: int) -> None:
@@ -65,7 +67,10 @@ def finish(network: Network, partial: bool) -> int:
     """
     ledger = network.ledger
     schedule = network.schedule
-    has_work_left = bool(network.unsent or ledger.frames_in_flight)
+    may_yet_arrive = ledger.frames_in_flight and network.end - ledger.last_sent <= _patience(
+        network
+    )
+    has_work_left = bool(network.unsent or may_yet_arrive)
     has_reached_its_end = network.end < ENDLESS and network.clock.peek() > network.end
     is_timed_out = has_work_left and has_reached_its_end and not partial
     last = max(ledger.last_settled - 1, ledger.last_issue - partial)

@@ -19,7 +19,7 @@ from wplnc_sim.metrics.ledger import Ledger
 from wplnc_sim.metrics.scores import Timing
 from wplnc_sim.nodes.acknowledgements import Acknowledgements
 from wplnc_sim.nodes.arq import Arq
-from wplnc_sim.nodes.endpoint import Endpoint
+from wplnc_sim.nodes.endpoint import Endpoint, Retransmission
 from wplnc_sim.nodes.framer import Framer
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.source import Source
@@ -48,12 +48,15 @@ class Network:
         self.airwaves = Airwaves(scenario, self.plan, self._medium, self.processes)
         self._seeds = Seeds(scenario.seed)
         self._horizon = horizon(scenario, self.plan)
-        self._mac = ScheduledMac(schedule)
         self.trips = {flow: planned_trip(scenario, self.plan, flow) for flow in self.plan.flows}
         """The longest that the schedule takes to deliver a frame."""
         with self.processes.blaming("a flow's traffic"):
             self._open_flows()
         self.planned_frames = max(self.unsent, 1)
+        radios = self.airwaves.radios
+        self._framers = {name: self._new_framer(radio) for name, radio in radios.items()}
+        transmitters = {name: framer.transmit for name, framer in self._framers.items()}
+        self.mac = ScheduledMac(schedule, self._medium, radios, transmitters)
         self.banks: dict[str, ReceiverBank] = {}
         self.behaviours: dict[str, simpy.Process] = {}
         for turn in schedule.training:
@@ -87,11 +90,15 @@ class Network:
             self.sources[flow] = new_source(scenario, self.plan, flow, account, self.ledger)
             self._sources_at[flow.source][flow.destination] = self.sources[flow]
 
+    def _new_framer(self, radio: Radio) -> Framer:
+        parts = self.schedule.data_parts(radio.name)
+        sending = [hop for _, hop in parts if radio.name in hop.senders]
+        return Framer(radio, self.plan.air, sending, self.ledger)
+
     def _new_node(self, radio: Radio) -> Node:
         name = radio.name
         air = self.plan.air
         bank = self.banks[name] = self._new_bank(radio)
-        sending = [hop for _, hop in self.schedule.data_parts(name) if name in hop.senders]
         return Node(
             self.scenario.nodes[name],
             clock=self.clock,
@@ -100,9 +107,9 @@ class Network:
             air=air,
             schedule=self.schedule,
             horizon=self._horizon,
-            mac=self._mac,
+            mac=self.mac,
             radio=radio,
-            framer=Framer(name, air.formats[name], air.maps[name], air.pilot_rows[name], sending),
+            framer=self._framers[name],
             bank=bank,
             endpoint=self._new_endpoint(radio, bank),
             reporter=self.ledger,
@@ -148,9 +155,10 @@ class Network:
             return Endpoint(name, air.frame_format, sources, self.ledger)
         arq = Arq(self.scenario.arq.retries, self._horizon, self._deadline, self.ledger)
         layout = air.ack_format.with_points(air.formats[name].constellation)
-        acknowledgements = Acknowledgements(arq, radio, self.clock, self.schedule, layout, bank)
-        self.processes.start(name, acknowledgements.run())
-        return Endpoint(name, air.frame_format, sources, self.ledger, arq, acknowledgements)
+        acknowledgements = Acknowledgements(arq, radio, layout, bank)
+        self.mac.carry_acknowledgements(name, acknowledgements, acknowledgements.transmit)
+        retransmission = Retransmission(arq, acknowledgements, self.mac)
+        return Endpoint(name, air.frame_format, sources, self.ledger, retransmission)
 
     def _deadline(self, flow: Flow, sent: int) -> int:
         return self.schedule.acknowledged_by(flow, sent + self.trips[flow])

@@ -8,6 +8,7 @@ from typing import Any
 import simpy
 
 from wplnc_sim.engine.clock import Clock, Steps
+from wplnc_sim.mac.base import NodeError
 from wplnc_sim.tools.errors import RunError, users_traceback
 
 
@@ -36,6 +37,10 @@ class Processes:
 
     def blame(self, error: Exception) -> RunError:
         """Words an error that came out of the event loop, not out of a process."""
+        if isinstance(error, NodeError) and isinstance(error.__cause__, Exception):
+            failure = self._failure(f"node {error.args[0]!r}", error.__cause__)
+            failure.__cause__ = error.__cause__
+            return failure
         if isinstance(error, RunError):
             # SimPy passes on a copy of what a process raised, with the original as its cause.
             return error.__cause__ if isinstance(error.__cause__, RunError) else error

@@ -31,6 +31,8 @@ def fit_noise(residuals: Array, most_components: int, floor: float) -> tuple[Arr
 
 
 def total_variance(noise: Array) -> float:
+    if noise.shape[1] == 1:
+        return float(noise[2, 0])
     means = noise[0] + 1j * noise[1]
     return float(noise[3] @ (noise[2] + np.abs(means - noise[3] @ means) ** 2))
 

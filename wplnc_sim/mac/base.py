@@ -1,15 +1,20 @@
 """What a MAC is, and what it works with."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
-
-import simpy
 
 from wplnc_sim.engine.clock import Steps
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.packet import FrameId, Packet
+
+Transmit = Callable[[Packet, int, int], None]
+"""Puts a packet on the air, with that pilot row, at that time, which is now."""
+
+
+class NodeError(Exception):
+    """Names the node in whose part something went wrong. Its cause says what."""
 
 
 class Bid(NamedTuple):
@@ -25,17 +30,23 @@ class Inlet(Protocol):
     def take(self, heard: Reception) -> None: ...
 
 
-class Outlet(Protocol):
+class Outlet(ABC):
     """A node's part as a sender in one hop."""
 
+    @abstractmethod
     def release(self, train: int) -> Packet | None:
         """What is to go on the air now, if anything."""
 
-    def bid(self) -> Bid:
-        """What `release` would give, without giving it up."""
+    @abstractmethod
+    def ready_at(self) -> int | None:
+        """The earliest time at which it may have something. With None it must wake the MAC."""
 
-    def discard(self, frames: Sequence[FrameId]) -> None:
-        """Another node has sent these on."""
+    def bid(self) -> Bid:
+        """Among rival relays: what `release` would give, without giving it up."""
+        return Bid()
+
+    def discard(self, frames: Sequence[FrameId]) -> None:  # noqa: B027
+        """Among rival relays: another has sent these on."""
 
 
 class Forwarding(Protocol):
@@ -43,27 +54,21 @@ class Forwarding(Protocol):
 
     def inlet(self, hop: Hop) -> Inlet: ...
 
-    def outlet(self, hop: Hop) -> Outlet: ...
-
-
-class Transceiver(Protocol):
-    """As much of a `Node` as a MAC needs."""
-
-    name: str
-
-    @property
-    def now(self) -> int: ...
-
-    def wait(self, symbols: int) -> simpy.Event: ...
-
-    def receive(self, symbols: int, train: int = 1) -> simpy.Event: ...
-
-    def send_packet(self, packet: Packet, pilot_row: int | None = None) -> simpy.Event: ...
+    def outlet(self, hop: Hop, wake: Callable[[], None]) -> Outlet:
+        """`wake` is to be called when the outlet has come by something to send."""
 
 
 class Mac(ABC):
-    """Medium access control: tells nodes when to send and when to listen. One serves a network."""
+    """Medium access control: has nodes send and listen at the right times. One serves a network."""
 
     @abstractmethod
-    def run(self, node: Transceiver, forwarder: Forwarding) -> Steps:
-        """A node's steps: it sends what the forwarder releases, and gives it all that it hears."""
+    def run(self, node: str, forwarder: Forwarding) -> Steps:
+        """From now on, sends what the forwarder releases, and gives it all that it should hear."""
+
+    @abstractmethod
+    def carry_acknowledgements(self, node: str, forwarder: Forwarding, transmit: Transmit) -> None:
+        """The same for ARQ's own short transmissions."""
+
+    @abstractmethod
+    def catch_up(self) -> None:
+        """Hands over what has been heard up to this very tick."""

@@ -1,74 +1,183 @@
 """The MAC that follows the planned schedule."""
 
-from collections.abc import Generator
-from itertools import count
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import simpy
 
 from wplnc_sim.engine.clock import Steps
-from wplnc_sim.mac.base import Forwarding, Inlet, Mac, Outlet, Transceiver
-from wplnc_sim.mac.election import Election
+from wplnc_sim.engine.radio import Medium, Radio
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.mac.base import Forwarding, Inlet, Mac, NodeError, Outlet, Transmit
 from wplnc_sim.mac.planner.hops import Hop
-from wplnc_sim.mac.planner.schedule import Schedule
+from wplnc_sim.mac.planner.schedule import Parts, Schedule
+from wplnc_sim.mac.trains import Trains
 
 
-class _Slot(NamedTuple):
-    """One node's part in one hop. It has either an inlet or an outlet."""
+class _Sender(NamedTuple):
+    name: str
+    outlet: Outlet
+    transmit: Transmit
+    pilot_row: int
 
-    offset: int
+
+class _Listener(NamedTuple):
+    radio: Radio
+    inlet: Inlet
+
+
+@dataclass(slots=True, eq=False)
+class _Slot:
+    """One hop's place in every exchange, and those of its nodes that this MAC serves."""
+
     hop: Hop
-    inlet: Inlet | None
-    outlet: Outlet | None
+    first_start: int
+    length: int
+    senders: list[_Sender] = field(default_factory=list)
+    listeners: list[_Listener] = field(default_factory=list)
+    is_always_heard: bool = False
+    """Whether its listeners listen even if none of these senders sends."""
+    booked: int | None = None
+    """When it is next on the agenda."""
+    free_from: int = 0
+    """When it can next be sent in."""
+    listened_at: int | None = None
 
 
 class ScheduledMac(Mac):
-    """Each hop has one slot in every exchange, whether or not there is a frame for it."""
+    """Each hop has one slot in every exchange. A slot in which nothing is sent costs no work.
 
-    def __init__(self, schedule: Schedule) -> None:
+    There is one event at each time at which a slot that is in use begins or ends. It first closes
+    the receptions that end then, so that what they bring can be sent on at once.
+    """
+
+    def __init__(
+        self,
+        schedule: Schedule,
+        medium: Medium,
+        radios: Mapping[str, Radio],
+        transmitters: Mapping[str, Transmit],
+    ) -> None:
+        self.trains = Trains()
         self._schedule = schedule
-        self._elections: dict[Hop, Election] = {}
+        self._exchange = schedule.exchange
+        self._clock = medium.clock
+        self._trace = medium.trace
+        self._radios = radios
+        self._transmitters = transmitters
+        self._slots: dict[Hop, _Slot] = {}
+        self._agenda: dict[int, list[_Slot]] = {}
+        self._receptions: list[tuple[Radio, Inlet, Reception]] = []
+        self._receptions_end = 0
 
-    def run(self, node: Transceiver, forwarder: Forwarding) -> Steps:
-        schedule = self._schedule
-        slots = [
-            _Slot(offset, hop, forwarder.inlet(hop), None)
-            if node.name in hop.hears
-            else _Slot(offset, hop, None, forwarder.outlet(hop))
-            for offset, hop in schedule.data_parts(node.name)
-        ]
-        if not slots:
-            return
-        now = node.now
-        for exchange_start in count(schedule.origin, schedule.exchange):
-            for offset, hop, inlet, outlet in slots:
-                start = exchange_start + offset
-                if start < now:
-                    continue
-                if start > now:
-                    yield node.wait(start - now)
-                    now = start
-                if inlet is not None:
-                    inlet.take((yield node.receive(schedule.slot, 1)))
-                    now += schedule.slot
-                    continue
-                assert outlet is not None
-                if hop.elected and not (yield from self._is_elected(node, hop, outlet)):
-                    continue
-                if (packet := outlet.release(1)) is not None:
-                    yield node.send_packet(packet, hop.pilot_rows[node.name])
-                    now = node.now
+    def run(self, node: str, forwarder: Forwarding) -> Steps:
+        parts = self._schedule.data_parts(node)
+        self._attach(node, parts, self._schedule.slot, forwarder, self._transmitters[node])
+        yield self._clock.event()
 
-    def _is_elected(
-        self, node: Transceiver, hop: Hop, outlet: Outlet
-    ) -> Generator[simpy.Event, Any, bool]:
-        election = self._elections.get(hop)
-        if election is None or election.time != node.now:
-            election = self._elections[hop] = Election(node.now)
-        election.stand(node.name, outlet.bid())
-        # The rivals stand at this same tick.
-        yield node.wait(0)
-        winner, bid = election.winner()
-        if winner != node.name:
-            outlet.discard(bid.frames)
-        return winner == node.name
+    def carry_acknowledgements(self, node: str, forwarder: Forwarding, transmit: Transmit) -> None:
+        parts = self._schedule.ack_parts(node)
+        self._attach(node, parts, self._schedule.ack_slot, forwarder, transmit)
+
+    def _attach(
+        self, node: str, parts: Parts, length: int, forwarder: Forwarding, transmit: Transmit
+    ) -> None:
+        for offset, hop in parts:
+            if hop not in self._slots:
+                self._slots[hop] = _Slot(
+                    hop, self._schedule.origin + offset, length, free_from=self._schedule.origin
+                )
+            slot = self._slots[hop]
+            if node in hop.hears:
+                slot.listeners.append(_Listener(self._radios[node], forwarder.inlet(hop)))
+            else:
+                outlet = forwarder.outlet(hop, partial(self._wake, slot))
+                slot.senders.append(_Sender(node, outlet, transmit, hop.pilot_rows[node]))
+            # A behaviour may send by itself; and impairments may keep state from slot to slot.
+            slot.is_always_heard = len(slot.senders) < len(hop.senders) or any(
+                listener.radio.receiver for listener in slot.listeners
+            )
+            self._wake(slot)
+
+    def _wake(self, slot: _Slot) -> None:
+        now = self._clock.now
+        self._book(slot, now if now > slot.free_from else slot.free_from, now)
+
+    def _book(self, slot: _Slot, earliest: int, now: int) -> None:
+        """Puts the slot's first start from that time on the agenda."""
+        start = earliest + (slot.first_start - earliest) % self._exchange
+        if slot.booked is None or start < slot.booked:
+            slot.booked = start
+            if start not in self._agenda:
+                self._add_tick(start, now)
+            self._agenda[start].append(slot)
+
+    def _add_tick(self, time: int, now: int) -> None:
+        self._agenda[time] = []
+        simpy.Timeout(self._clock, time - now).callbacks.append(self._tick)
+
+    def _tick(self, event: simpy.Event) -> None:
+        now = self._clock.now
+        if self._receptions and now >= self._receptions_end:
+            self._end_receptions()
+        for slot in self._agenda[now]:
+            if slot.booked == now:
+                self._begin(slot, now)
+        del self._agenda[now]
+
+    def catch_up(self) -> None:
+        if self._receptions and self._clock.now >= self._receptions_end:
+            self._end_receptions()
+
+    def _end_receptions(self) -> None:
+        ended = self._receptions
+        self._receptions = []
+        for radio, inlet, heard in ended:
+            radio.close(heard)
+            try:
+                inlet.take(heard)
+            except Exception as error:
+                raise NodeError(radio.name) from error
+
+    def _begin(self, slot: _Slot, now: int) -> None:
+        """If nothing is sent, it may begin again on this tick, for a behaviour that is late."""
+        train = 1
+        if self.trains.longest > 1:
+            train = self.trains.length_at((now - slot.first_start) // self._exchange)
+        following = now + train * self._exchange
+        slot.booked = None
+        # A trace shows idle listening too.
+        if is_heard := slot.is_always_heard or self._trace.sinks:
+            self._book(slot, following, now)
+        chosen = _elect(slot.senders) if slot.hop.elected else None
+        for name, outlet, transmit, pilot_row in slot.senders:
+            try:
+                if (chosen is None or chosen == name) and (packet := outlet.release(train)):
+                    transmit(packet, pilot_row, now)
+                    slot.free_from = following
+                    is_heard = True
+                if (ready := outlet.ready_at()) is not None:
+                    self._book(slot, ready if ready > following else following, now)
+            except Exception as error:
+                raise NodeError(name) from error
+        if is_heard and slot.listened_at != now:
+            slot.listened_at = now
+            for radio, inlet in slot.listeners:
+                self._receptions.append((radio, inlet, radio.open(now, slot.length, train)))
+            end = self._receptions_end = now + slot.length
+            if end not in self._agenda:
+                self._add_tick(end, now)
+
+
+def _elect(rivals: list[_Sender]) -> str | None:
+    """The most frames win, then the strongest. The others forget their copies of those frames."""
+    if not rivals:
+        return None
+    bids = {rival.name: rival.outlet.bid() for rival in rivals}
+    winner = max(bids, key=lambda name: (len(bids[name].frames), bids[name].strength, name))
+    for rival in rivals:
+        if rival.name != winner:
+            rival.outlet.discard(bids[winner].frames)
+    return winner

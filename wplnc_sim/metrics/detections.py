@@ -90,12 +90,13 @@ class Detections:
             self.detectors[key].add(errors, start, learner.retrained, learner.loss)
 
     def _mark_raw(self, receiver: Receiver, start: int, labels: Symbols) -> None:
+        if start < self._timing.counted_from:
+            return
         air = self._layout.air
         errors = count_errors(labels, receiver.branches[0].decided, air.payload_bits, air.width)
-        in_warm_up = max(-((start - self._timing.counted_from) // self._timing.exchange), 0)
         raw = self.raw[receiver.node, receiver.senders]
-        raw.wrong += int(errors[in_warm_up:, 1].sum())
-        raw.count += len(errors[in_warm_up:]) * air.payload_bits
+        raw.wrong += int(errors[:, 1].sum())
+        raw.count += len(errors) * air.payload_bits
 
     def flush(self) -> None:
         for decoder in self.decoders.values():

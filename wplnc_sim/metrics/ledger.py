@@ -55,8 +55,8 @@ class Ledger:
     def left_source_queue(self, flow: tuple[str, str], since: int, now: int, length: int) -> None:
         self.flows[flow].queue.add(since, now, length)
 
-    def left_relay_queue(self, relay: str, since: int, now: int, length: int) -> None:
-        self.queues[relay].add(since, now, length)
+    def left_relay_queue(self, relay: str, since: int, now: int, length: int, train: int) -> None:
+        self.queues[relay].add(since, now, length, train)
 
     def issued(self, packet: Packet, offered: int, now: int) -> None:
         (frame,) = packet.frames
@@ -73,7 +73,7 @@ class Ledger:
         train = len(packet.symbols)
         self.frames_issued += train
         self.frames_in_flight += train
-        self.last_issue = now + (train - 1) * self.timing.exchange
+        self.last_issue = now
 
     def sent(self, node: str, packet: Packet, now: int) -> None:
         self.detections.note_sent(node, packet, now)
@@ -91,12 +91,13 @@ class Ledger:
     def decoded(self, node: str, packet: Packet, now: int, intact: list[bool] | None) -> None:
         """Every decoding counts towards the bit errors. One that is intact settles the frame."""
         entry = self._entries.get(packet.frames[0])
-        if entry is not None and intact is not None and any(intact) and not all(intact):
+        if entry is not None and intact is not None and any(intact):
             for row, single in enumerate(self._split(entry)):
                 own = Packet((single.frame,), packet.symbols[row : row + 1])
-                self.decoded(node, own, now + row * self.timing.exchange, intact[row : row + 1])
+                time = now + row * self.timing.exchange
+                self.decoded(node, own, time, None if intact[row] else [False])
             return
-        is_accepted = intact is None or intact[0]
+        is_accepted = intact is None
         if is_accepted and self._trace.sinks:
             self._trace.emit("deliver", node, now, now, frames=list(packet.frames))
         if entry is None:

@@ -153,9 +153,9 @@ class Level:
         self._busy_since = 0
         self._busy_until = 0
 
-    def add(self, since: int, now: int, length: int) -> None:
+    def add(self, since: int, now: int, length: int, train: int = 1) -> None:
         if now > since and now > self._counted_from:
-            self.waited += now - max(since, self._counted_from)
+            self.waited += train * (now - max(since, self._counted_from))
             self.longest = max(self.longest, length)
             self.walk.add(length)
             if since > self._busy_until:

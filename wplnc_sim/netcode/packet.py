@@ -37,7 +37,12 @@ class Packet(NamedTuple):
 
     def without(self, known: "Packet") -> "Packet":
         """What is left of this packet once a part that is known has been taken out."""
-        is_second = len(self.frames) == 2 and self.frames[1] in known.frames
-        symbols = self.function.solve(self.symbols, known.symbols, int(is_second))
-        frames = tuple([frame for frame in self.frames if frame not in known.frames])
-        return Packet(frames, symbols, self.function if len(frames) > 1 else XOR)
+        left: tuple[FrameId, ...] = ()
+        position = 0
+        for frame in self.frames:
+            if frame not in known.frames:
+                left += (frame,)
+            elif left:
+                position = 1
+        symbols = self.function.solve(self.symbols, known.symbols, position)
+        return Packet(left, symbols, self.function if len(left) > 1 else XOR)

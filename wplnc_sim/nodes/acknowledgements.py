@@ -1,92 +1,101 @@
-"""Carries acknowledgements back hop by hop, in short slots, whatever a node's behaviour."""
+"""Carries acknowledgements back hop by hop, in short slots, whatever a node's behaviour.
+
+One is pilots and a 32-bit check of its frames' numbers, and is lost if any bit is wrong.
+"""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import lru_cache
 
-from wplnc_sim.engine.clock import Clock, Steps
+import numpy as np
+
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header, Reception
-from wplnc_sim.mac.planner.hops import Hop
-from wplnc_sim.mac.planner.schedule import Schedule
-from wplnc_sim.netcode.packet import FrameId
+from wplnc_sim.mac.base import Inlet, Outlet
+from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.nodes.arq import Arq
-from wplnc_sim.phy.checksum import word_symbols
+from wplnc_sim.phy.checksum import CRC_BITS, to_symbols
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.tools.arrays import Symbols
 
 
 class Acknowledgements:
-    """One is pilots and a 32-bit check of its frames' numbers, and is lost if any bit is wrong."""
+    """One node's. To the MAC it is a forwarder, whose packets name the frames acknowledged."""
 
-    def __init__(
-        self,
-        arq: Arq,
-        radio: Radio,
-        clock: Clock,
-        schedule: Schedule,
-        layout: FrameFormat,
-        bank: ReceiverBank,
-    ) -> None:
+    def __init__(self, arq: Arq, radio: Radio, layout: FrameFormat, bank: ReceiverBank) -> None:
         self.sending_until = 0
         self._arq = arq
         self._radio = radio
-        self._clock = clock
-        self._schedule = schedule
         self._layout = layout
-        self._parts = schedule.ack_parts(radio.name)
-        senders = {hop.senders[0] for _, hop in self._parts} - {radio.name}
-        self._receivers = {sender: bank.for_acknowledgements(sender) for sender in senders}
-        self._arriving: tuple[Hop, Reception] | None = None
+        self._bank = bank
+        self._outlets: dict[tuple[str, str], _AckOutlet] = {}
 
-    def run(self) -> Steps:
-        clock = self._clock
-        for start, hop in self._schedule.recurring(self._parts):
-            if start > clock.now:
-                yield clock.timeout(start - clock.now)
-            if self._radio.name in hop.hears:
-                self._arriving = (hop, self._radio.open(start, self._layout.length))
-                yield clock.timeout(self._layout.length)
-                self.catch_up(clock.now)
-                continue
-            if self._radio.name == hop.flows[0].destination:
-                # A frame that ends on this tick reaches a listening behaviour two events later.
-                yield clock.timeout(0)
-                yield clock.timeout(0)
-            self._send(hop, start)
-
-    def catch_up(self, now: int) -> None:
-        """Takes in one that has arrived by now. A source asks before it repeats a frame."""
-        if self._arriving is None or now < self._arriving[1].start + self._layout.length:
-            return
-        hop, heard = self._arriving
-        self._arriving = None
-        self._radio.close(heard)
+    def inlet(self, hop: Hop) -> Inlet:
         (sender,) = hop.senders
-        frames = heard.headers[sender].acknowledges if sender in heard.headers else ()
-        if not frames:
-            return
-        word = self._receivers[sender].packet(heard).symbols
-        if word.tobytes() != self._check_word(frames).tobytes():
-            return
-        (flow,) = hop.flows
-        if flow.source == self._radio.name:
-            for frame in frames:
-                self._arq.settle(frame)
-        else:
-            self._arq.to_acknowledge[flow] += frames
+        is_final = hop.flows[0].source == self._radio.name
+        receiver = self._bank.for_acknowledgements(sender)
+        return _AckInlet(receiver, self._layout.width, self._arq.settle if is_final else self.add)
 
-    def _send(self, hop: Hop, now: int) -> None:
-        """If the behaviour has the radio just now, they wait for the next exchange."""
-        (flow,) = hop.flows
-        if now < self._radio.sending_until or not self._arq.to_acknowledge.get(flow):
-            return
-        frames = tuple(self._arq.to_acknowledge.pop(flow))
-        row = hop.pilot_rows[self._radio.name]
-        samples = self._layout.modulate(self._check_word(frames), row)
-        self._radio.send(now, samples, Header(pilot_row=row, acknowledges=frames))
+    def outlet(self, hop: Hop, wake: Callable[[], None]) -> Outlet:
+        flow: Flow = hop.flows[0]
+        self._outlets[flow] = _AckOutlet(self._radio, self._layout.width, wake)
+        return self._outlets[flow]
+
+    def add(self, frame: FrameId) -> None:
+        """Its acknowledgement is to go back from here."""
+        self._outlets[frame[:2]].add(frame)
+
+    def transmit(self, packet: Packet, pilot_row: int, now: int) -> None:
+        samples = self._layout.modulate(packet.symbols, pilot_row)
+        self._radio.send(now, samples, Header(pilot_row=pilot_row, acknowledges=packet.frames))
         self.sending_until = self._radio.sending_until
 
-    def _check_word(self, frames: Sequence[FrameId]) -> Symbols:
-        word = zlib.crc32(repr([frame.number for frame in frames]).encode())
-        return word_symbols(word, self._layout.width)[None]
+
+class _AckInlet:
+    def __init__(self, receiver: Receiver, width: int, take: Callable[[FrameId], None]) -> None:
+        self._receiver = receiver
+        self._width = width
+        self._take = take
+
+    def take(self, heard: Reception) -> None:
+        header = heard.headers.get(self._receiver.senders[0])
+        if header is None or not header.acknowledges:
+            return
+        word = self._receiver.packet(heard).symbols
+        if word.tobytes() == _check_word(header.acknowledges, self._width).tobytes():
+            for frame in header.acknowledges:
+                self._take(frame)
+
+
+class _AckOutlet(Outlet):
+    def __init__(self, radio: Radio, width: int, wake: Callable[[], None]) -> None:
+        self._radio = radio
+        self._width = width
+        self._wake = wake
+        self._waiting: tuple[FrameId, ...] = ()
+
+    def add(self, frame: FrameId) -> None:
+        self._waiting += (frame,)
+        self._wake()
+
+    def release(self, train: int) -> Packet | None:
+        """If a behaviour has the radio just now, they wait for the next exchange."""
+        frames = self._waiting
+        if not frames or self._radio.is_sending:
+            return None
+        self._waiting = ()
+        return Packet(frames, _check_word(frames, self._width))
+
+    def ready_at(self) -> int | None:
+        return 0 if self._waiting else None
+
+
+# It is worked out again at each end of each hop back.
+@lru_cache(maxsize=256)
+def _check_word(frames: tuple[FrameId, ...], width: int) -> Symbols:
+    word = zlib.crc32(b"".join([frame.number.to_bytes(8) for frame in frames]))
+    bits = np.unpackbits(np.frombuffer(word.to_bytes(CRC_BITS // 8), np.uint8))
+    return to_symbols(bits, width)[None]

@@ -27,8 +27,6 @@ class Arq:
     def __init__(
         self, retries: int, horizon: int, deadline: Callable[[Flow, int], int], reporter: Reporter
     ) -> None:
-        self.to_acknowledge: dict[tuple[str, str], list[FrameId]] = defaultdict(list)
-        """By flow: the frames whose acknowledgement waits here for its slot."""
         self._retries = retries
         self._horizon = horizon
         self._deadline = deadline
@@ -69,9 +67,13 @@ class Arq:
         if (entry := self._unacknowledged[frame.destination].get(frame)) is not None:
             entry.due = self._deadline(Flow(frame.source, frame.destination), now)
 
-    def is_waiting(self, destination: str) -> bool:
-        """Whether any frame for that destination may yet have to be sent again."""
-        return bool(self._unacknowledged[destination])
+    def ready_at(self, source: Source) -> int | None:
+        """The earliest time at which `take` may give a frame."""
+        earliest = source.ready_at()
+        for entry in self._unacknowledged[source.flow.destination].values():
+            if earliest is None or entry.due < earliest:
+                earliest = entry.due
+        return earliest
 
     def settle(self, frame: FrameId) -> None:
         """One of this node's own frames was acknowledged, or given up."""
@@ -80,10 +82,8 @@ class Arq:
     def has_delivered(self, frame: FrameId) -> bool:
         return frame.number in self._delivered[frame.source]
 
-    def acknowledge(self, frame: FrameId) -> None:
-        """A frame has arrived here intact. A duplicate shows that an acknowledgement was lost."""
+    def note_delivered(self, frame: FrameId) -> None:
         delivered = self._delivered[frame.source]
         delivered[frame.number] = None
         if len(delivered) > 2 * self._horizon:
             del delivered[next(iter(delivered))]
-        self.to_acknowledge[frame[:2]].append(frame)

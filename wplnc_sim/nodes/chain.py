@@ -6,19 +6,17 @@ symbol shifts everything after it by a constant. So an end adds its frame to all
 heard, errors included, and takes the same out of what comes back: the shift cancels.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.mac.base import Bid
+from wplnc_sim.mac.base import Outlet
 from wplnc_sim.mac.planner.hops import Hop
-from wplnc_sim.netcode.packet import FrameId, Packet
+from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.nodes.inlet import Screen, screened
 from wplnc_sim.nodes.node import Node
 
 
-class ChainMember:
+class ChainMember(Outlet):
     """One node's inlet and outlet in one chain. It sends even when it has no frame."""
 
     def __init__(self, node: Node, screen: Screen | None) -> None:
@@ -69,8 +67,5 @@ class ChainMember:
             self._sent = Packet((), self._heard.symbols)
         return self._sent
 
-    def bid(self) -> Bid:
-        raise TypeError("a chain has no rival relays")
-
-    def discard(self, frames: Sequence[FrameId]) -> None:
-        raise TypeError("a chain has no rival relays")
+    def ready_at(self) -> int:
+        return 0

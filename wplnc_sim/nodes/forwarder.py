@@ -4,6 +4,7 @@ It knows nothing of time, which is the MAC's business, and uses only the public 
 """
 
 from collections import defaultdict
+from collections.abc import Callable
 
 from wplnc_sim.mac.base import Inlet, Outlet
 from wplnc_sim.mac.planner.hops import Flow, Hop
@@ -35,10 +36,10 @@ class Forwarder:
             self._solvers_needing[flow].append(solver)
         return HopInlet(self._node, hop, solver, self._queues, self._solvers_needing, self._screen)
 
-    def outlet(self, hop: Hop) -> Outlet:
+    def outlet(self, hop: Hop, wake: Callable[[], None]) -> Outlet:
         if hop.is_recurrent:
             return self._chain(hop, listens=False)
-        return HopOutlet(self._node, hop, self._queues, self._solvers_needing)
+        return HopOutlet(self._node, hop, self._queues, self._solvers_needing, wake)
 
     def _chain(self, hop: Hop, listens: bool) -> ChainMember:
         if hop.flows not in self._chains:

@@ -2,24 +2,28 @@
 
 from collections.abc import Sequence
 
+from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header
 from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.functions import XOR
-from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.netcode.packet import FrameId, Packet
-from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.tools.arrays import Samples, Symbols
+from wplnc_sim.nodes.reporter import Reporter
+from wplnc_sim.tools.arrays import Symbols
 
 
 class Framer:
     """One node's. `hops` are those in which the schedule has it send."""
 
     def __init__(
-        self, node: str, layout: FrameFormat, hnc: HncMap, pilot_row: int, hops: Sequence[Hop]
+        self, radio: Radio, air: AirInterface, hops: Sequence[Hop], reporter: Reporter
     ) -> None:
-        self._layout = layout
-        self._hnc = hnc
-        self._pilot_row = pilot_row
+        node = radio.name
+        self._radio = radio
+        self._reporter = reporter
+        self._layout = air.formats[node]
+        self._hnc = air.maps[node]
+        self._pilot_row = air.pilot_rows[node]
         self._pilot_rows: dict[tuple[str, str], int] = {}
         self._positions: dict[tuple[str, str], int] = {}
         for hop in hops:
@@ -36,11 +40,13 @@ class Framer:
         ordered = tuple(sorted(frames, key=lambda frame: self._positions.get(frame[:2], 0)))
         return Packet(ordered, checked, self._hnc if len(ordered) == 2 else XOR)
 
-    def frame(self, packet: Packet, pilot_row: int | None) -> tuple[Samples, Header]:
-        """The (train, length) samples, and the header."""
-        if pilot_row is None:
-            flow = packet.frames[0][:2] if packet.frames else ("", "")
-            pilot_row = self._pilot_rows.get(flow, self._pilot_row)
+    def usual_pilot_row(self, packet: Packet) -> int:
+        """The one that this node's listeners expect for these frames."""
+        flow = packet.frames[0][:2] if packet.frames else ("", "")
+        return self._pilot_rows.get(flow, self._pilot_row)
+
+    def transmit(self, packet: Packet, pilot_row: int, now: int) -> None:
         function = packet.function
         samples = function.modulate(packet.symbols, self._layout, pilot_row)
-        return samples, Header(packet.frames, pilot_row, function.announced)
+        self._reporter.sent(self._radio.name, packet, now)
+        self._radio.send(now, samples, Header(packet.frames, pilot_row, function.announced))

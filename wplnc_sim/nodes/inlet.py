@@ -8,7 +8,7 @@ from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.netcode.solver import Solver
 from wplnc_sim.nodes.node import Node
-from wplnc_sim.nodes.queues import Queued, RelayQueues
+from wplnc_sim.nodes.queues import RelayQueues
 from wplnc_sim.phy.frame import checked_symbols
 from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.tools.arrays import Symbols
@@ -95,14 +95,11 @@ class HopInlet:
         """Only an XOR of frames has a CRC that follows from theirs."""
         frames = len(packet.frames)
         can_check = frames == 1 or packet.function.is_xor
-        return can_check and not self._node.frame_format.passes_crc(packet.symbols[0], frames)
+        return can_check and not self._node.frame_format.passes_crc(packet.symbols, frames)
 
     def _queue(self, packet: Packet, strength: float) -> None:
         flows: Any = self._wanted if len(packet.frames) > 1 else (packet.frames[0][:2],)
-        queue = self._queues.of(flows)
-        if len(queue) < self._node.settings.queue_frames:
-            queue.append(Queued(packet, self._node.now, strength))
-        else:
+        if not self._queues.add(flows, packet, strength):
             self._drop(packet, "relay_queue")
 
     def _drop(self, packet: Packet, cause: str) -> None:

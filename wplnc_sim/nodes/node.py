@@ -113,22 +113,21 @@ class Node:
             raise ValueError("send takes a flat, non-empty array of finite samples")
         if self.now < self._endpoint.acknowledging_until:
             return self._after_the_acknowledgement(lambda: self.send(copied))
-        return self._radio.send(self.now, copied[None], Header())
+        self._radio.send(self.now, copied[None], Header())
+        return self.wait(len(copied))
 
     def send_frame(self, symbols: Symbols, frames: Sequence[FrameId]) -> simpy.Event:
         """Transmits pilots and (payload_symbols,) `symbols`, which stand for these `frames`."""
         return self.send_packet(self._framer.packet(symbols, frames))
 
-    def send_packet(self, packet: Packet, pilot_row: int | None = None) -> simpy.Event:
-        """Transmits a packet. By default it has the pilots that this node's neighbours expect."""
-        now = self._clock.now
-        if self._endpoint.arq is not None:
-            if now < self._endpoint.acknowledging_until:
-                return self._after_the_acknowledgement(lambda: self.send_packet(packet, pilot_row))
-            self._endpoint.note_sent(packet, now)
-        samples, header = self._framer.frame(packet, pilot_row)
-        self._reporter.sent(self.name, packet, now)
-        return self._radio.send(now, samples, header)
+    def send_packet(self, packet: Packet) -> simpy.Event:
+        """Transmits pilots and a packet's symbols, and tells receivers what those stand for."""
+        now = self.now
+        if now < self._endpoint.acknowledging_until:
+            return self._after_the_acknowledgement(lambda: self.send_packet(packet))
+        self._framer.transmit(packet, self._framer.usual_pilot_row(packet), now)
+        self._endpoint.note_sent(packet, now)
+        return self.wait_until(self._radio.sending_until)
 
     def _after_the_acknowledgement(self, send: Callable[[], simpy.Event]) -> simpy.Event:
         def steps() -> Steps:
@@ -138,9 +137,9 @@ class Node:
         process: simpy.Event = self._clock.process(steps())
         return process
 
-    def receive(self, symbols: int, train: int = 1) -> simpy.Event:
+    def receive(self, symbols: int) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""
-        return self._radio.receive(self._clock.now, _whole(symbols, 1, LONGEST_RECEPTION), train)
+        return self._radio.receive(self._clock.now, _whole(symbols, 1, LONGEST_RECEPTION))
 
     def listen(self, timeout: int | None = None) -> simpy.Event:
         """Gives a `Reception` of the next transmission to begin, or None after `timeout`.
@@ -182,12 +181,16 @@ class Node:
         return packet and Frame(packet.frames[0], packet.symbols[0].copy())
 
     def next_packet(self, destination: str, train: int = 1) -> Packet | None:
-        """The same as a packet."""
+        """The same as a packet. A `train` of several frames is for the MAC to ask for."""
         return self._endpoint.take(destination, self._clock.now, train)
+
+    def next_frame_at(self, destination: str) -> int | None:
+        """The earliest time at which `next_frame` may give one, or None if it never will again."""
+        return self._endpoint.ready_at(destination)
 
     def has_more(self, destination: str) -> bool:
         """Whether frames for `destination` are waiting, still to come, or not yet acknowledged."""
-        return self._endpoint.has_more(destination, self.now)
+        return self.next_frame_at(destination) is not None
 
     def deliver(self, frame: FrameId, symbols: Symbols) -> bool:
         """Hands over a frame addressed to this node, as decoded. False if it fails its CRC.
@@ -206,9 +209,9 @@ class Node:
         """Gives a frame up. Under ARQ only its source can: elsewhere it will come again."""
         self._endpoint.drop(frame, cause, self.now)
 
-    def record_wait(self, since: int, queue_length: int) -> None:
+    def record_wait(self, since: int, queue_length: int, train: int = 1) -> None:
         """For the results: a packet leaves this relay's queue, in which it was one of so many."""
-        self._reporter.left_relay_queue(self.name, since, self.now, queue_length)
+        self._reporter.left_relay_queue(self.name, since, self.now, queue_length, train)
 
     def record(self, name: str, value: float = 1) -> None:
         """Adds a value to `nodes.NODE.metrics.NAME` in the results."""

@@ -1,9 +1,9 @@
 """A forwarder's way out: the next packet for one hop."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
-from wplnc_sim.mac.base import Bid
+from wplnc_sim.mac.base import Bid, Outlet
 from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.netcode.solver import Solver
@@ -11,7 +11,7 @@ from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.queues import Queued, RelayQueues
 
 
-class HopOutlet:
+class HopOutlet(Outlet):
     """A node's part as a sender in one hop.
 
     Of two flows it sends a frame each, combined; or one alone, once that has waited long enough.
@@ -23,13 +23,14 @@ class HopOutlet:
         hop: Hop,
         queues: RelayQueues,
         solvers_needing: Mapping[Flow, list[Solver]],
+        wake: Callable[[], None],
     ) -> None:
         flows = hop.sent_by(node.name)
         self._node = node
         self._queues = queues
         self._own = flows[0] if len(flows) == 1 and flows[0].source == node.name else None
-        self._singles = [queues.of((flow,)) for flow in flows]
-        self._combined = queues.of(flows) if len(flows) > 1 else deque()
+        self._singles = [queues.of((flow,), wake) for flow in flows]
+        self._combined = queues.of(flows, wake) if len(flows) > 1 else deque()
         self._solvers_needing: Mapping[tuple[str, str], list[Solver]] = {
             flow: solvers_needing[flow] for flow in flows
         }
@@ -56,6 +57,11 @@ class HopOutlet:
         first, second = packets
         symbols = self._map.combine(first.symbols, second.symbols)
         return Packet(first.frames + second.frames, symbols, self._map)
+
+    def ready_at(self) -> int | None:
+        if self._own is not None:
+            return self._node.next_frame_at(self._own.destination)
+        return 0 if self._combined or any(self._singles) else None
 
     def bid(self) -> Bid:
         heads = [queue[0] for queue in self._due_queues()]

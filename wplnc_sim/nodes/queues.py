@@ -1,7 +1,7 @@
 """What a relay holds between the slot in which it hears a packet and the one in which it sends."""
 
 from collections import defaultdict, deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from wplnc_sim.mac.planner.hops import Flow
@@ -22,19 +22,34 @@ class RelayQueues:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._queues: dict[tuple[Flow, ...], deque[Queued]] = defaultdict(deque)
+        self._wakes: dict[tuple[Flow, ...], Callable[[], None]] = {}
+        self._capacity = node.settings.queue_frames
+        self._length = 0
 
-    def of(self, flows: tuple[Flow, ...]) -> deque[Queued]:
+    def of(self, flows: tuple[Flow, ...], wake: Callable[[], None]) -> deque[Queued]:
+        """For the outlet that empties it, which is to be woken when a packet joins."""
+        self._wakes[flows] = wake
         return self._queues[flows]
+
+    def add(self, flows: tuple[Flow, ...], packet: Packet, strength: float) -> bool:
+        """False if that queue is full."""
+        queue = self._queues[flows]
+        if len(queue) >= self._capacity:
+            return False
+        queue.append(Queued(packet, self._node.now, strength))
+        self._length += 1
+        self._wakes[flows]()
+        return True
 
     def remove(self, queues: Sequence[deque[Queued]], place: int = 0) -> list[Packet]:
         """Takes the packet at that place out of each of these."""
         now = self._node.now
         packets = []
         for queue in queues:
-            queued = queue[place]
-            packets.append(queued.packet)
-            if queued.since < now:
-                self._node.record_wait(queued.since, sum(map(len, self._queues.values())))
-        for queue in queues:
+            packet, since, _ = queue[place]
             del queue[place]
+            packets.append(packet)
+            if since < now:
+                self._node.record_wait(since, self._length, len(packet.symbols))
+        self._length -= len(packets)
         return packets

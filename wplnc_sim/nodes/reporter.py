@@ -15,7 +15,9 @@ class Reporter(Protocol):
     def left_source_queue(self, flow: tuple[str, str], since: int, now: int, length: int) -> None:
         """It was one of `length` there."""
 
-    def left_relay_queue(self, relay: str, since: int, now: int, length: int) -> None: ...
+    def left_relay_queue(
+        self, relay: str, since: int, now: int, length: int, train: int
+    ) -> None: ...
 
     def issued(self, packet: Packet, offered: int, now: int) -> None:
         """A source has made a plain packet."""
@@ -25,7 +27,7 @@ class Reporter(Protocol):
     def sent_again(self, frame: FrameId, now: int) -> None: ...
 
     def decoded(self, node: str, packet: Packet, now: int, intact: list[bool] | None) -> None:
-        """A plain packet is at its destination. Under a CRC, only `intact` rows are delivered."""
+        """A plain packet is at its destination. If a CRC fails, `intact` says in which rows not."""
 
     def dropped(self, node: str, frame: FrameId, cause: str, now: int) -> None: ...
 

@@ -31,4 +31,4 @@ def follow_schedule(node: Node, screen: Screen | None = None) -> Steps:
     `screen(receiver, heard, symbols)` sees all that a relay has detected for forwarding, and
     returns the (payload_symbols,) to forward, or None to drop them.
     """
-    return node.mac.run(node, Forwarder(node, screen))
+    return node.mac.run(node.name, Forwarder(node, screen))

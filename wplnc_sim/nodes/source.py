@@ -33,6 +33,8 @@ class Source:
         self.queue: deque[int] = deque()
         """When each waiting frame was offered."""
         self.upcoming = 0 if arrivals is None else next(arrivals, math.inf)
+        if self.upcoming == math.inf:
+            self.left = 0
         self._payloads = payloads
         self._reporter = reporter
         self._arrivals = arrivals
@@ -42,6 +44,12 @@ class Source:
     @property
     def unsent(self) -> int:
         return self.left + len(self.queue)
+
+    def ready_at(self) -> int | None:
+        """When it next has a frame, or None if it has no more."""
+        if self.queue:
+            return self.queue[0]
+        return int(self.upcoming) if self.left else None
 
     def take(self, now: int, train: int = 1) -> Packet | None:
         """The next frame, or from a saturated source a train of them. None if none is waiting."""

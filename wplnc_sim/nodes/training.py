@@ -16,7 +16,7 @@ def send_training(clock: Clock, radio: Radio, layout: FrameFormat, turn: Turn) -
     row = turn.rows[radio.name]
     points = layout.constellation.points[layout.known_symbols(row, turn.length)]
     yield clock.timeout(turn.start)
-    yield radio.send(turn.start, points[None].astype(np.complex64), Header((), row, training=True))
+    radio.send(turn.start, points[None].astype(np.complex64), Header((), row, training=True))
 
 
 def hear_training(

@@ -1,13 +1,16 @@
 """CRC-32 over a frame's symbols."""
 
 import zlib
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
 from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.tools.jit import kernel
 
 CRC_BITS = 32
+# With its bits reflected.
+_POLYNOMIAL = 0xEDB88320
 
 
 def to_bits(symbols: Symbols, bits_per_symbol: int) -> Symbols:
@@ -26,28 +29,62 @@ def to_symbols(bits: Array, bits_per_symbol: int) -> Symbols:
     return np.asarray(packed >> (8 - bits_per_symbol), np.uint8)
 
 
-def word_symbols(word: int, bits_per_symbol: int) -> Symbols:
-    return to_symbols(np.unpackbits(np.frombuffer(word.to_bytes(4), np.uint8)), bits_per_symbol)
-
-
-def check_symbols(data: Symbols, bits_per_symbol: int, frames: int = 1) -> Symbols:
-    """The check symbols of one frame's data, or of the XOR of that many frames.
+class Crc32:
+    """Ethernet's CRC, for frames of `data_symbols` symbols of `width` bits, then check symbols.
 
     Every burst of up to 32 wrong bits is caught, because the bits go on the air in the order of
-    the CRC's polynomial: zlib takes each byte's lowest bit first, and gives its result likewise.
+    the polynomial. A CRC is affine: that of all zeros, plus one weight for each bit that is set.
     """
-    bits = to_bits(data, bits_per_symbol)
-    # Filling goes in front. Between the data and the check it would stretch a burst over both.
-    filling = np.zeros(-len(bits) % 8, np.uint8)
-    packed = np.packbits(np.concatenate([filling, bits]), bitorder="little")
-    word = zlib.crc32(packed.data)
-    if frames % 2 == 0:
-        # CRC-32 is affine: crc(a) ^ crc(b) = crc(a ^ b) ^ crc(zeros).
-        word ^= _crc_of_zeros(len(packed))
-    check_bytes = np.frombuffer(word.to_bytes(4, "little"), np.uint8)
-    return to_symbols(np.unpackbits(check_bytes, bitorder="little"), bits_per_symbol)
+
+    def __init__(self, data_symbols: int, width: int) -> None:
+        self._data_symbols = data_symbols
+        self._width = width
+        # Zeros fill up the first byte. At the end they would stretch a burst over the check.
+        self._of_zeros = zlib.crc32(bytes(-(-data_symbols * width // 8)))
+
+    @cached_property
+    def _weights(self) -> Array:
+        """(width, data symbols): of each symbol's bits, lowest first."""
+        weights = np.empty((self._width, self._data_symbols), np.uint32)
+        _fill_weights(weights)
+        return weights
+
+    def append(self, frames: Symbols) -> None:
+        """Writes the check symbols of each row of (frames, symbols)."""
+        _check(frames, self._weights, self._of_zeros, True)
+
+    def passes(self, frames: Symbols, combined: int = 1) -> bool:
+        """Whether every row does, as one frame or as the XOR of that many."""
+        return _check(frames, self._weights, self._of_zeros if combined % 2 else 0, False)
 
 
-@cache
-def _crc_of_zeros(count: int) -> int:
-    return zlib.crc32(bytes(count))
+@kernel
+def _fill_weights(weights: Array) -> None:
+    weight = _POLYNOMIAL
+    for symbol in range(weights.shape[1] - 1, -1, -1):
+        for bit in range(weights.shape[0]):
+            weights[bit, symbol] = weight
+            weight = (weight >> 1) ^ (_POLYNOMIAL if weight & 1 else 0)
+
+
+@kernel
+def _check(frames: Symbols, weights: Array, offset: int, writes: bool) -> bool:
+    width, count = weights.shape
+    passes = True
+    for row in range(frames.shape[0]):
+        symbols = frames[row]
+        word = np.uint32(offset)
+        for bit in range(width):
+            mask = np.uint8(1 << bit)
+            of_this_bit = weights[bit]
+            for i in range(count):
+                word = np.uint32(word ^ (of_this_bit[i] * np.uint32(symbols[i] & mask != 0)))
+        for i in range(count, symbols.size):
+            symbol = 0
+            for _ in range(width):
+                symbol = 2 * symbol + (1 if word & 1 else 0)
+                word = np.uint32(word >> 1)
+            if writes:
+                symbols[i] = symbol
+            passes &= symbols[i] == symbol
+    return passes

@@ -55,8 +55,10 @@ class Fading(ABC):
 
     def train_gains(self, start: int, count: int, train: int, period: int) -> Array:
         """(train, count) or (train, 1): the gains of `train` stretches, `period` symbols apart."""
+        if train == 1:
+            return np.ascontiguousarray(self.gains(start, count), complex).reshape(1, -1)
         rows = [np.ravel(self.gains(start + row * period, count)) for row in range(train)]
-        return rows[0][None] if train == 1 else np.array(np.broadcast_arrays(*rows))
+        return np.array(np.broadcast_arrays(*rows), complex)
 
 
 @fading("rotation")
@@ -139,6 +141,15 @@ class Rayleigh(Fading):
 
     def gains(self, start: int, count: int) -> Array:
         return self._process.values(start, count)
+
+    def train_gains(self, start: int, count: int, train: int, period: int) -> Array:
+        if isinstance(self._process, BlockDraws):
+            if train == 1:
+                return self._process.values(start, count)[None]
+            steady = self._process.steady_values(start + period * np.arange(train), count)
+            if steady is not None:
+                return steady
+        return super().train_gains(start, count, train, period)
 
 
 @fading("rician", _ScatterSpec)

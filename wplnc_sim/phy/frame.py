@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from wplnc_sim.phy.checksum import CRC_BITS, check_symbols
+from wplnc_sim.phy.checksum import CRC_BITS, Crc32
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
@@ -25,8 +25,9 @@ class FrameFormat:
         self.has_crc = has_crc
         self.width = constellation.bits_per_symbol
         """The bits in one of the symbols that nodes handle."""
-        self._data_symbols = -(-payload_bits // self.width)
-        self.payload_symbols = self._data_symbols + has_crc * -(-CRC_BITS // self.width)
+        data_symbols = -(-payload_bits // self.width)
+        self.crc = Crc32(data_symbols, self.width)
+        self.payload_symbols = data_symbols + has_crc * -(-CRC_BITS // self.width)
         """All that follows the pilots, check symbols included."""
         self.scored_bits = self.payload_symbols * self.width if has_crc else payload_bits
         self.length = pilots + self.payload_symbols
@@ -73,10 +74,11 @@ class FrameFormat:
 
     def modulate(self, payloads: Symbols, pilot_row: int = 0) -> Samples:
         """(frames, payload_symbols) to (frames, length)."""
-        if payloads.shape[1:] != (self.payload_symbols,):
+        frames, count = payloads.shape
+        if count != self.payload_symbols:
             wanted = f"(train, {self.payload_symbols})"
             raise ValueError(f"a packet's symbols must be {wanted}, not {payloads.shape}")
-        samples = np.empty((len(payloads), self.length), np.complex64)
+        samples = np.empty((frames, self.length), np.complex64)
         _look_up(self._points, self.pilot_points(pilot_row), payloads, samples)
         return samples
 
@@ -84,15 +86,9 @@ class FrameFormat:
         """One payload from users' code, as a new array of shape (1, payload_symbols)."""
         return checked_symbols(symbols, self.payload_symbols, 2**self.width, who)[None]
 
-    def append_crc(self, payloads: Symbols) -> None:
-        """Puts the check symbols in place of each frame's last ones."""
-        for payload in payloads:
-            payload[self._data_symbols :] = check_symbols(payload[: self._data_symbols], self.width)
-
-    def passes_crc(self, payload: Symbols, frames: int = 1) -> bool:
-        """For the (payload_symbols,) of one frame, or of the XOR of that many."""
-        check = check_symbols(payload[: self._data_symbols], self.width, frames)
-        return check.tobytes() == payload[self._data_symbols :].tobytes()
+    def passes_crc(self, symbols: Symbols, frames: int = 1) -> bool:
+        """For one payload or for every row of several; as one frame or as the XOR of that many."""
+        return self.crc.passes(symbols if symbols.ndim == 2 else symbols[None], frames)
 
 
 def checked_symbols(symbols: Any, count: int, size: int, who: str) -> Symbols:

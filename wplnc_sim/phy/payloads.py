@@ -53,7 +53,7 @@ class Payloads:
                 bits[: len(piece)] ^= piece
                 payload[:] = to_symbols(bits, layout.width)
         if layout.has_crc:
-            layout.append_crc(payloads)
+            layout.crc.append(payloads)
         self._made += len(payloads)
         return payloads
 

@@ -25,11 +25,14 @@ class _Chunks:
 
     def read(self, start: int, stop: int) -> Array:
         size = self._size
+        chunk, offset = divmod(start, size)
+        if offset + stop - start <= size:
+            return self._chunk(chunk)[offset : offset + stop - start]
         parts = [
             self._chunk(k)[max(start - k * size, 0) : stop - k * size]
-            for k in range(start // size, (stop - 1) // size + 1)
+            for k in range(chunk, (stop - 1) // size + 1)
         ]
-        return parts[0] if len(parts) == 1 else np.concatenate(parts)
+        return np.concatenate(parts)
 
 
 class BlockDraws:
@@ -44,14 +47,36 @@ class BlockDraws:
         period: int,
     ) -> None:
         self._draws = _Chunks(lambda k: draw(seeds.rng(k), 4096), 4096)
-        self._origin, self._length, self._period = origin, length, period
+        self._origin = origin
+        self._length = length
+        self._period = period
+        # The latest draw, and a time over which it is known to hold.
+        self._held = np.zeros(1, complex)
+        self._held_from = 0
+        self._held_until = 0
 
     def values(self, start: int, count: int) -> Array:
-        first, last = self._block(start), self._block(start + count - 1)
+        if self._held_from <= start <= self._held_until - count:
+            return self._held
+        first = self._block(start)
+        last = self._block(start + count - 1)
         draws = self._draws.read(first, last + 1)
-        return (
-            draws if first == last else draws[self._block(np.arange(start, start + count)) - first]
-        )
+        if first == last:
+            into_period = (start - self._origin) % self._period
+            self._held = draws
+            self._held_from = start
+            left = min(self._length - into_period % self._length, self._period - into_period)
+            self._held_until = start + left
+            return draws
+        return np.asarray(draws[self._block(np.arange(start, start + count)) - first])
+
+    def steady_values(self, starts: Array, count: int) -> Array | None:
+        """(starts, 1), if no block ends within `count` symbols of any of these rising times."""
+        blocks = self._block(starts)
+        if (blocks != self._block(starts + (count - 1))).any():
+            return None
+        first = int(blocks[0])
+        return np.asarray(self._draws.read(first, int(blocks[-1]) + 1)[blocks - first, None])
 
     def _block(self, time: Any) -> Any:
         periods, offset = divmod(time - self._origin, self._period)

@@ -10,10 +10,12 @@ import math
 import numpy as np
 
 from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.phy.fastmath import f32, smaller
+from wplnc_sim.phy.tiles import fixed_centre
 from wplnc_sim.tools.arrays import Array, Samples
 from wplnc_sim.tools.jit import kernel
 
-_MOST_SAMPLES = 256
+_MOST_SAMPLES = 128
 # Standard deviations of a mean square: by chance, Gaussian noise does not get this far.
 _BEYOND_CHANCE = 6
 
@@ -21,7 +23,7 @@ _BEYOND_CHANCE = 6
 def at_least_as_noisy_as_seen(channel: Channel, samples: Samples, points: Array) -> Channel:
     """For a channel whose noise is known well: it is raised only on clear evidence."""
     seen = scatter(samples, points, channel.gains)
-    margin = _BEYOND_CHANCE / math.sqrt(min(len(samples), _MOST_SAMPLES / 2))
+    margin = _BEYOND_CHANCE / math.sqrt(min(len(samples), _MOST_SAMPLES // 2))
     return Channel(channel.gains, seen) if seen > channel.noise * (1 + margin) else channel
 
 
@@ -32,20 +34,24 @@ def scatter(samples: Samples, points: Array, gains: Array) -> float:
     `points` is (senders, pairs), and `gains` (senders, 1) or (senders, samples).
     """
     step = -(-samples.size // _MOST_SAMPLES)
+    count = -(-samples.size // step)
     senders, pairs = points.shape
-    centres = np.empty(pairs, np.complex128)
-    total = 0.0
-    count = 0
-    for i in range(0, samples.size, step):
-        if i < gains.shape[1]:
-            for pair in range(pairs):
-                centres[pair] = 0
-                for sender in range(senders):
-                    centres[pair] += gains[sender, i] * points[sender, pair]
-        nearest = np.inf
-        for pair in range(pairs):
-            offset = samples[i] - centres[pair]
-            nearest = min(nearest, offset.real**2 + offset.imag**2)
-        total += nearest
-        count += 1
-    return total / count
+    work = np.empty((3, count), f32)
+    real, imag, nearest = work[0], work[1], work[2]
+    for pair in range(pairs):
+        # Steady gains give a pair one centre, so the samples need to be gathered only once.
+        is_steady = gains.shape[1] == 1
+        for i in range(0 if is_steady and pair else count):
+            offset = complex(samples[i * step])
+            for sender in range(0 if is_steady else senders):
+                offset -= gains[sender, i * step] * points[sender, pair]
+            real[i] = offset.real
+            imag[i] = offset.imag
+        centre = fixed_centre(gains, points, pair) if is_steady else np.complex64(0)
+        for i in range(count):
+            distance = (real[i] - centre.real) ** 2 + (imag[i] - centre.imag) ** 2
+            nearest[i] = smaller(nearest[i], distance) if pair else distance
+    total = f32(0)
+    for i in range(count):
+        total += nearest[i]
+    return float(total) / count

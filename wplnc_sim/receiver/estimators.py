@@ -85,6 +85,8 @@ class PerfectKnowledge(Estimator):
 
 def payload_gains(by_sender: Sequence[Array], layout: FrameFormat) -> Array:
     """(train, senders, payload symbols) from each sender's (train, length); axes of 1 stay so."""
+    if len(by_sender) == 1 and by_sender[0].shape[1] == 1:
+        return by_sender[0][:, None]
     train = 1
     count = 1
     for gains in by_sender:

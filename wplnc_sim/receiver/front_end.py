@@ -1,7 +1,7 @@
 """The first stage: who sent, and with which known symbols."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.phy.alphabet import Alphabet
@@ -38,22 +38,22 @@ class FrontEnd:
     def __init__(self, alphabet: Alphabet, layout: FrameFormat, usual_rows: dict[str, int]) -> None:
         self._alphabet = alphabet
         self._layout = layout
-        self._usual_rows = usual_rows
-        self._pilots: dict[tuple[int, ...], KnownSymbols] = {}
+        self._length = layout.length
+        self._rows = dict(usual_rows)
+        """Those that each sender last used."""
+        self._known = cache(self._new_known)
+        self._expected = self._known(*self._rows.values())
 
     def pilots(self, heard: Reception) -> KnownSymbols:
         """Those that the frame in `heard` begins with."""
-        if heard.train.shape[1] < self._layout.length:
+        if heard.train.shape[1] < self._length:
             count = heard.train.shape[1]
-            raise ValueError(
-                f"a frame has {self._layout.length} symbols, but only {count} were heard"
-            )
-        headers = heard.headers
-        rows: tuple[int, ...] = ()
-        for sender, usual in self._usual_rows.items():
-            rows += (headers[sender].pilot_row if sender in headers else usual,)
-        if rows not in self._pilots:
-            self._pilots[rows] = KnownSymbols(
-                self._alphabet, self._layout, rows, self._layout.pilots
-            )
-        return self._pilots[rows]
+            raise ValueError(f"a frame has {self._length} symbols, but only {count} were heard")
+        for sender, header in heard.headers.items():
+            if self._rows.get(sender, header.pilot_row) != header.pilot_row:
+                self._rows[sender] = header.pilot_row
+                self._expected = self._known(*self._rows.values())
+        return self._expected
+
+    def _new_known(self, *rows: int) -> KnownSymbols:
+        return KnownSymbols(self._alphabet, self._layout, rows, self._layout.pilots)

@@ -51,6 +51,7 @@ class Receiver:
         self.alphabet = alphabet
         self.branches = branches
         self.is_scored = is_scored
+        self._only_sender = senders[0] if len(senders) == 1 else None
         self._layout = layout
         self._function = function
         self._front_end = front_end
@@ -62,18 +63,19 @@ class Receiver:
 
     def packet(self, heard: Reception) -> Packet:
         """All that `heard` stands for: the frames that the senders' headers name, as detected."""
-        frames: tuple[FrameId, ...] = ()
-        header = None
-        for sender in self.senders:
-            if (header := heard.headers.get(sender)) is not None:
-                frames += header.frames
-        if header is None or len(self.senders) > 1:
+        headers = heard.headers
+        if self._only_sender in headers:
+            header = headers[self._only_sender]
+            if header.function.needs_own_frame:
+                return self._undetected(heard, header)
             self._work_through(heard)
-            return Packet(frames, self._active.symbols, self._function)
-        if header.function.needs_own_frame:
-            return self._undetected(heard, header)
+            return Packet(header.frames, self._active.symbols, header.function)
+        frames: tuple[FrameId, ...] = ()
+        for sender in self.senders:
+            if sender in headers:
+                frames += headers[sender].frames
         self._work_through(heard)
-        return Packet(frames, self._active.symbols, header.function)
+        return Packet(frames, self._active.symbols, self._function)
 
     def detect(self, heard: Reception) -> Symbols:
         """(symbols,): the decisions on the payload. Under a code, its bits after decoding."""
@@ -93,8 +95,8 @@ class Receiver:
 
     def strength(self, heard: Reception) -> float:
         """The power of the weakest sender over the noise, as far as this receiver can tell."""
-        gains = self._channels(heard).gains[0]
-        return float(np.min(np.mean(np.abs(gains) ** 2, axis=1)))
+        by_sender = self._channels(heard).gains[0]
+        return float(min(np.vdot(gains, gains).real for gains in by_sender) / by_sender.shape[1])
 
     def train(self, samples: Samples, known: KnownSymbols) -> None:
         for branch in self.branches:
