@@ -2,34 +2,14 @@ from itertools import product
 
 import numpy as np
 import pytest
+from code_support import build
 from hypothesis import given
 from hypothesis import strategies as st
 from support import ROOT, two_way
 
 import wplnc_sim
 from wplnc_sim import InputError, theory
-from wplnc_sim.codes.base import CODES, CodeSetup
-from wplnc_sim.codes.matrices import wimax_576_288
 from wplnc_sim.report import description
-
-HAMMING = [(0, 1, 2, 4), (0, 1, 3, 5), (0, 2, 3, 6)]
-
-
-def build(bits=64, **spec):
-    return CODES.find(spec["type"]).model_validate(spec).build(CodeSetup(bits))
-
-
-def write_alist(path, n, checks, padded):
-    by_bit = [[k for k, check in enumerate(checks) if bit in check] for bit in range(n)]
-    lines = [[n, len(checks)], [max(map(len, by_bit)), max(map(len, checks))]]
-    lines += [list(map(len, by_bit)), list(map(len, checks))]
-    for lists in (by_bit, checks):
-        lines += [
-            [k + 1 for k in each] + [0] * padded * (max(map(len, lists)) - len(each))
-            for each in lists
-        ]
-    path.write_text("\r\n".join(" ".join(map(str, line)) for line in lines))
-    return path
 
 
 def test_the_convolutional_impulse_response():
@@ -45,65 +25,18 @@ def test_generators_are_octal_however_they_are_typed(typed):
     assert wplnc_sim.load(two_way(code=code)) == wplnc_sim.load(two_way(code="convolutional"))
 
 
-@given(st.integers(0, 10**6))
-def test_viterbi_finds_the_likeliest_word_and_the_likeliest_two(seed):
-    code, rng = (
-        build(4, type="convolutional", generators=["7", "5", "3"]),
-        np.random.default_rng(seed),
-    )
+@given(st.integers(0, 10**6), st.sampled_from([None, ["110", "101", "001"]]))
+def test_viterbi_finds_the_likeliest_word_and_the_likeliest_two(seed, puncture):
+    code = build(4, type="convolutional", generators=["7", "5", "3"], puncture=puncture)
+    rng = np.random.default_rng(seed)
     messages = np.array(list(product([0, 1], repeat=4)), np.uint8)
     words = np.array([code.encode(each) for each in messages])
-    llrs, chances = rng.normal(size=code.n), rng.dirichlet(np.ones(4), code.n)
+    llrs = rng.normal(size=code.n)
+    chances = rng.dirichlet(np.ones(4), code.n)
     assert list(code.decode(llrs)) == list(messages[np.argmin(words @ llrs)])
     scores = np.log(chances)[np.arange(code.n), 2 * words[:, None] + words].sum(axis=2)
     a, b = np.unravel_index(scores.argmax(), scores.shape)
     assert list(code.decode_pairs(chances)) == list(messages[a] ^ messages[b])
-
-
-def test_wimax_words_meet_every_check():
-    code = build(type="ldpc")
-    bits = np.random.default_rng(0).integers(0, 2, 288, np.uint8)
-    word = code.encode(bits)
-    assert (code.n, code.k, list(word[:288])) == (576, 288, list(bits))
-    assert not any(word[list(check)].sum() % 2 for check in wimax_576_288()[1])
-
-
-@pytest.mark.parametrize("padded", [False, True])
-def test_an_alist_may_be_padded_and_have_redundant_rows(tmp_path, padded):
-    redundant = [*HAMMING, (2, 3, 4, 5), (0, 1, 2, 4)]
-    code = {"type": "ldpc", "alist": write_alist(tmp_path / "h", 7, redundant, padded)}
-    assert (build(**code).n, build(**code).k) == (7, 4)
-    total = wplnc_sim.run(
-        "direct_link", {"code": code, "stop.frames": 10, "frame.payload_bits": 1001}
-    )["total"]
-    assert total["bits"] == 10_010
-    assert total["ber"] < total["raw_ber"] / 3
-
-
-def transposed(n, checks):
-    return [[k for k, check in enumerate(checks) if bit in check] for bit in range(n)]
-
-
-def test_an_alist_may_list_the_checks_first(tmp_path):
-    usual = build(type="ldpc", alist=write_alist(tmp_path / "a", 7, HAMMING, padded=True))
-    path = write_alist(tmp_path / "b", 3, transposed(7, HAMMING), padded=True)
-    turned = build(type="ldpc", alist=path)
-    assert (turned.n, turned.k) == (7, 4)
-    for bits in np.eye(4, dtype=np.uint8):
-        assert list(turned.encode(bits)) == list(usual.encode(bits))
-
-
-def test_a_square_alist_needs_its_order_unless_both_orders_give_one_code(tmp_path):
-    checks = [[(bit + shift) % 7 for bit in (0, 1, 2, 4)] for shift in range(7)]
-    path = write_alist(tmp_path / "h", 7, checks, padded=False)
-    with pytest.raises(InputError, match=r"square, 7 by 7.*set alist_order"):
-        wplnc_sim.load(two_way(code={"type": "ldpc", "alist": path}))
-    for order, meant in (("bits_first", checks), ("checks_first", transposed(7, checks))):
-        code = build(type="ldpc", alist=path, alist_order=order)
-        words = [code.encode(bits) for bits in np.eye(4, dtype=np.uint8)]
-        assert not any(word[check].sum() % 2 for word in words for check in meant)
-    symmetric = [[(bit - shift) % 7 for bit in (0, 1, 2, 4)] for shift in range(7)]
-    assert build(type="ldpc", alist=write_alist(path, 7, symmetric, padded=False)).k == 4
 
 
 @pytest.mark.parametrize("generators", [[6, 5], [7, 7], [14, 12], [11, 7], [3, 5, 17]])
@@ -128,27 +61,13 @@ def test_check_prints_the_generators_and_their_free_distance(generators, printed
 
 
 @pytest.mark.parametrize(
-    ("edit", "message"),
-    [
-        (("7 3", "7 4"), "lengths"),
-        (("1 2 3 5", "1 2 3 6"), "disagree"),
-        (("7 3", "x"), "invalid literal"),
-    ],
-)
-def test_a_damaged_alist_is_refused(tmp_path, edit, message):
-    path = write_alist(tmp_path / "h", 7, HAMMING, padded=False)
-    path.write_text(path.read_text().replace(*edit, 1))
-    with pytest.raises(InputError, match=rf"code\.alist: .*{message}"):
-        wplnc_sim.load(two_way(code={"type": "ldpc", "alist": path}))
-
-
-@pytest.mark.parametrize(
     ("code", "bits", "n", "eb_n0_db", "published", "their_errors", "frames"),
     [
         ("convolutional", 64, 140, 1, 0.283, 10_000, 2000),
         ("convolutional", 64, 140, 2, 7.18e-2, 10_000, 3000),
         ("ldpc", 288, 576, 1, 0.477, 108, 500),
         ("ldpc", 288, 576, 1.5, 0.116, 108, 1000),
+        ({"type": "ldpc", "decoder": "min_sum"}, 288, 576, 1.5, 0.116, 108, 1000),
     ],
 )
 def test_published_frame_error_rates(code, bits, n, eb_n0_db, published, their_errors, frames):
@@ -245,7 +164,8 @@ def test_a_users_code():
     @wplnc_sim.code("thrice")
     class Thrice(wplnc_sim.Code):
         def __init__(self, setup):
-            self.k, self.n = setup.bits, 3 * setup.bits
+            self.k = setup.bits
+            self.n = 3 * setup.bits
 
         def encode(self, bits):
             return np.tile(bits, 3)
@@ -253,8 +173,9 @@ def test_a_users_code():
         def decode(self, llrs):
             return llrs.reshape(3, -1).sum(axis=0) < 0
 
-    result = wplnc_sim.run("direct_link", {"code": "thrice", "snr_db": 4 - 10 * np.log10(3)})
-    assert not result.failures
+    for code in ("thrice", {"type": "thrice", "interleave": True}):
+        result = wplnc_sim.run("direct_link", {"code": code, "snr_db": 4 - 10 * np.log10(3)})
+        assert not result.failures
 
 
 def test_limits_at_right_angles_are_those_of_two_separate_links():

@@ -6,12 +6,33 @@ Edges are listed check by check: those of check c are `starts[c]` to `starts[c +
 
 import numpy as np
 
-from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.codes.matrices import CheckMatrix
+from wplnc_sim.tools.arrays import Array, Floats, Symbols
 from wplnc_sim.tools.jit import inlined, kernel
 
 # No message is surer than this, so that a product of 40 stays within a float64.
 _DOUBT = 1e-7
-MOST_CHECKS_ON_A_BIT = 40
+_SUREST_LLR = 40
+
+
+def decode(
+    llrs: Floats, matrix: CheckMatrix, wanted: Array, iterations: int, may_stop: bool = True
+) -> Symbols:
+    """From (blocks, bits) LLRs to the `wanted` bits of each block."""
+    words = np.empty(llrs.shape, np.uint8)
+    for block, heard in enumerate(llrs.clip(-_SUREST_LLR, _SUREST_LLR)):
+        odds = np.exp(heard, dtype=float)
+        words[block] = _propagate(odds, matrix.starts, matrix.bits, iterations, may_stop)
+    return words.take(wanted, axis=1)
+
+
+def decode_pairs(chances: Floats, matrix: CheckMatrix, wanted: Array, iterations: int) -> Symbols:
+    """From (blocks, bits, 4) probabilities to the XOR of the `wanted` bits of each block."""
+    words = np.empty(chances.shape[:2], np.uint8)
+    for block, heard in enumerate(chances):
+        by_pair = np.ascontiguousarray(heard.T, float) + np.exp(-_SUREST_LLR)
+        words[block] = _propagate_pairs(by_pair, matrix.starts, matrix.bits, iterations)
+    return words.take(wanted, axis=1)
 
 
 @inlined
@@ -28,7 +49,8 @@ def _all_checks_hold(starts: Array, bits: Array, decided: Symbols) -> bool:
 @inlined
 def _products_of_the_others(starts: Array, values: Array, out: Array) -> None:
     for check in range(starts.size - 1):
-        first, stop = starts[check], starts[check + 1]
+        first = starts[check]
+        stop = starts[check + 1]
         before = after = 1.0
         for step in range(stop - first):
             out[first + step] = before
@@ -40,10 +62,12 @@ def _products_of_the_others(starts: Array, values: Array, out: Array) -> None:
 
 
 @kernel
-def propagate(odds: Array, starts: Array, bits: Array, iterations: int, may_stop: bool) -> Symbols:
+def _propagate(odds: Array, starts: Array, bits: Array, iterations: int, may_stop: bool) -> Symbols:
     """`odds` is P(0)/P(1) of each bit."""
-    totals, messages = odds.copy(), np.ones(bits.size)
-    biases, others = np.empty(bits.size), np.empty(bits.size)
+    totals = odds.copy()
+    messages = np.ones(bits.size)
+    biases = np.empty(bits.size)
+    others = np.empty(bits.size)
     decided = np.empty(odds.size, np.uint8)
     for iteration in range(iterations + 1):
         for bit in range(odds.size):
@@ -65,14 +89,16 @@ def propagate(odds: Array, starts: Array, bits: Array, iterations: int, may_stop
 
 
 @kernel
-def propagate_pairs(chances: Array, starts: Array, bits: Array, iterations: int) -> Symbols:
+def _propagate_pairs(chances: Array, starts: Array, bits: Array, iterations: int) -> Symbols:
     """Over two senders' bits at once, (4, n), and returns their XOR.
 
     A check holds for each sender, and so for the XOR. Its rule is the binary one for the biases
     of all three, which together determine the four probabilities.
     """
-    totals, messages = chances.copy(), np.ones((4, bits.size))
-    biases, others = np.empty((3, bits.size)), np.empty((3, bits.size))
+    totals = chances.copy()
+    messages = np.ones((4, bits.size))
+    biases = np.empty((3, bits.size))
+    others = np.empty((3, bits.size))
     decided = np.empty(chances.shape[1], np.uint8)
     for iteration in range(iterations + 1):
         for bit in range(decided.size):
@@ -81,8 +107,10 @@ def propagate_pairs(chances: Array, starts: Array, bits: Array, iterations: int)
             break
         for edge in range(bits.size):
             bit = bits[edge]
-            p0, p1 = totals[0, bit] / messages[0, edge], totals[1, bit] / messages[1, edge]
-            p2, p3 = totals[2, bit] / messages[2, edge], totals[3, bit] / messages[3, edge]
+            p0 = totals[0, bit] / messages[0, edge]
+            p1 = totals[1, bit] / messages[1, edge]
+            p2 = totals[2, bit] / messages[2, edge]
+            p3 = totals[3, bit] / messages[3, edge]
             scale = 1 / (p0 + p1 + p2 + p3)
             biases[0, edge] = (p0 + p1 - p2 - p3) * scale
             biases[1, edge] = (p0 - p1 + p2 - p3) * scale
@@ -90,7 +118,8 @@ def propagate_pairs(chances: Array, starts: Array, bits: Array, iterations: int)
         for which in range(3):
             _products_of_the_others(starts, biases[which], others[which])
         for pair in range(4):
-            first, second = 1 - 2 * (pair >> 1), 1 - 2 * (pair & 1)
+            first = 1 - 2 * (pair >> 1)
+            second = 1 - 2 * (pair & 1)
             for edge in range(bits.size):
                 lean = first * others[0, edge] + second * (
                     others[1, edge] + first * others[2, edge]

@@ -6,24 +6,33 @@ from typing import Self
 import numpy as np
 
 from wplnc_sim.codes.base import Code
-from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.checksum import CRC_BITS, to_symbols
+from wplnc_sim.codes.interleaver import interleaver
+from wplnc_sim.phy.checksum import CRC_BITS
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.phy.frame import FrameFormat, checked_symbols
-from wplnc_sim.tools.arrays import Array, Samples, Symbols
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 
 
 class CodedFormat(FrameFormat):
     """Its "symbols" are bits: the payload, random padding to whole blocks, then any CRC."""
 
     def __init__(
-        self, points: Constellation, payload_bits: int, pilots: int, has_crc: bool, code: Code
+        self,
+        points: Constellation,
+        payload_bits: int,
+        pilots: int,
+        has_crc: bool,
+        code: Code,
+        is_interleaved: bool = False,
     ) -> None:
         check_bits = CRC_BITS if has_crc else 0
         self.code = code
-        self._blocks = -(-(payload_bits + check_bits) // code.k)
-        super().__init__(constellation("bpsk"), self._blocks * code.k - check_bits, 0, has_crc)
-        self.air = FrameFormat(points, self._blocks * code.n, pilots)
+        self.is_interleaved = is_interleaved
+        self.blocks = -(-(payload_bits + check_bits) // code.k)
+        """The codewords in a frame."""
+        self.padding_bits = self.blocks * code.k - check_bits - payload_bits
+        super().__init__(constellation("bpsk"), payload_bits + self.padding_bits, 0, has_crc)
+        self.air = FrameFormat(points, self.blocks * code.n, pilots)
         self.constellation = points
         self.payload_bits = payload_bits
         self.pilots = pilots
@@ -43,25 +52,40 @@ class CodedFormat(FrameFormat):
         return self.air.pilot_points(row)
 
     def on_air(self, payloads: Symbols) -> Symbols:
-        blocks = payloads.reshape(-1, self.code.k)
-        words = np.array([self.code.encode(block) for block in blocks]).reshape(len(payloads), -1)
-        return np.array([to_symbols(bits, self.air.width) for bits in words])
+        """(train, payload_symbols) bits to (train, symbols on the air)."""
+        words = self.code.encode_blocks(payloads.reshape(-1, self.code.k))
+        bits = words.reshape(len(payloads), -1)
+        if self.is_interleaved:
+            bits = bits.take(interleaver(self.air.payload_bits).sent, axis=1)
+        return _as_symbols(bits, self.air.width)
 
     def modulate(self, payloads: Symbols, pilot_row: int = 0) -> Samples:
         return self.air.modulate(self.on_air(payloads), pilot_row)
 
-    def decode(self, llrs: Array) -> Symbols:
-        """One frame's bits, from its (symbols, bits) LLRs."""
-        blocks = llrs.ravel()[: self.air.payload_bits].reshape(self._blocks, -1)
-        return self._joined([self.code.decode(each) for each in blocks])
+    def decode(self, llrs: Floats) -> Symbols:
+        """Each frame's bits, from the (train, bits on the air) LLRs."""
+        blocks = self._in_coded_order(llrs).reshape(-1, self.code.n)
+        return self.code.decode_blocks(blocks).reshape(len(llrs), -1)
 
-    def decode_pairs(self, pair_log_probs: Array, alphabet: Alphabet) -> Symbols:
-        """The XOR of two frames. Each bit's pair probabilities are summed out of its symbol's."""
-        first, second = alphabet.symbols[:, :, None] >> np.arange(self.air.width - 1, -1, -1) & 1
-        belongs = (2 * first + second)[:, :, None] == np.arange(4)
-        chances = np.exp(pair_log_probs) @ belongs.reshape(alphabet.size, -1)
-        blocks = chances.reshape(-1, 4)[: self.air.payload_bits].reshape(self._blocks, -1, 4)
-        return self._joined([self.code.decode_pairs(each) for each in blocks])
+    def decode_pairs(self, probabilities: Floats) -> Symbols:
+        """The XOR of two senders' frames, from (train, bits on the air, 4) probabilities."""
+        blocks = self._in_coded_order(probabilities).reshape(-1, self.code.n, 4)
+        return self.code.decode_pair_blocks(blocks).reshape(len(probabilities), -1)
 
-    def _joined(self, blocks: list[Symbols]) -> Symbols:
-        return checked_symbols(np.concatenate(blocks), self.payload_symbols, 2, "a code's output")
+    def _in_coded_order(self, heard: Array) -> Array:
+        """Also drops the bits that only fill up the last symbol."""
+        if self.is_interleaved:
+            return heard.take(interleaver(self.air.payload_bits).restored, axis=1)
+        return np.ascontiguousarray(heard[:, : self.air.payload_bits])
+
+
+def _as_symbols(bits: Symbols, width: int) -> Symbols:
+    """Row by row, first bit highest. The last symbol is filled up with zeros."""
+    if width == 1:
+        return bits
+    symbols = bits[:, ::width].copy()
+    for place in range(1, width):
+        following = bits[:, place::width]
+        symbols += symbols
+        symbols[:, : following.shape[1]] |= following
+    return symbols

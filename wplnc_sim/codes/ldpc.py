@@ -1,94 +1,95 @@
 """Low-density parity-check codes."""
 
-from functools import lru_cache
-from itertools import chain
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import model_validator
 
-from wplnc_sim.codes import belief
-from wplnc_sim.codes.alist import Order, read_alist
-from wplnc_sim.codes.base import Code, CodeSetup, code
-from wplnc_sim.codes.matrices import Checks, wimax_576_288
-from wplnc_sim.tools.arrays import Array, Symbols
+from wplnc_sim.codes import belief, min_sum, min_sum_pairs
+from wplnc_sim.codes.alist import Order
+from wplnc_sim.codes.base import BlockwiseCode, CodeSetup, CommonSpec, code
+from wplnc_sim.codes.matrix_files import built_in_matrix, matrix_from_file
+from wplnc_sim.tools.arrays import Array, Floats, Symbols
 from wplnc_sim.tools.errors import BadValueError
 from wplnc_sim.tools.params import about
-from wplnc_sim.tools.registry import Spec
-
-_SUREST_LLR = 40
 
 
-class _LdpcSpec(Spec):
+class _LdpcSpec(CommonSpec):
     @model_validator(mode="after")
     def _one_matrix(self: Any) -> Any:
-        if self.name is not None and self.alist is not None:
-            raise BadValueError("give either name or alist")
-        if self.alist is None and self.alist_order is not None:
-            raise BadValueError("would affect nothing without alist", "alist_order")
-        if self.alist is None:
+        given = [key for key in ("name", "matrix", "alist") if getattr(self, key) is not None]
+        if len(given) > 1:
+            raise BadValueError(f"give either {given[0]} or {given[1]}")
+        if self.matrix is None and self.alist is None:
+            if self.alist_order is not None:
+                raise BadValueError("would affect nothing without an alist file", "alist_order")
             object.__setattr__(self, "name", "wimax_576_288")
         return self
 
 
 @code("ldpc", _LdpcSpec)
-class Ldpc(Code):
-    """Systematic, with sum-product belief propagation."""
+class Ldpc(BlockwiseCode):
+    """Systematic, from a built-in matrix or a file, and decoded by belief propagation."""
 
     def __init__(
         self,
         setup: CodeSetup,
         name: Annotated[Literal["wimax_576_288"] | None, about("A built-in code")] = None,
-        alist: Annotated[Path | None, about("In place of name: a parity-check matrix")] = None,
+        matrix: Annotated[
+            Path | None, about("In place of name: a parity-check matrix, as alist or .qc")
+        ] = None,
+        decoder: Annotated[
+            Literal["sum_product", "min_sum"], about("min_sum is an approximation, and faster")
+        ] = "sum_product",
         iterations: Annotated[int, about("At most", ge=1, le=10_000)] = 100,
+        alist: Annotated[Path | None, about("As matrix, for alist files only")] = None,
         alist_order: Annotated[
-            Order | None, about("Of the file's lists; by default the fewer are the checks")
+            Order | None, about("Of an alist file's lists; by default the fewer are the checks")
         ] = None,
     ) -> None:
-        self.n, checks = wimax_576_288() if alist is None else read_alist(alist, alist_order)
-        self._parity_places, self._data_places, self._equations = _systematic(self.n, checks)
-        self.k, self._iterations = len(self._data_places), iterations
-        if not self.k:
-            raise BadValueError("these checks leave no bit free to carry data", "alist")
-        self.starts = np.cumsum([0, *map(len, checks)]).astype(np.uint32)
-        self.bits = np.fromiter(chain.from_iterable(checks), np.uint32)
+        if matrix is not None:
+            self._prepared = matrix_from_file(matrix, alist_order, "matrix")
+        elif alist is not None:
+            self._prepared = matrix_from_file(alist, alist_order, "alist")
+        else:
+            self._prepared = built_in_matrix()
+        self.matrix = self._prepared.matrix
+        self.decoder = decoder
+        self.iterations = iterations
+        self._data_places = self._prepared.encoder.data_places
+        self.k = len(self._data_places)
+        self.n = len(self._prepared.sent_places)
+        self.punctured_bits = self.matrix.column_count - self.n
 
-    def encode(self, bits: Symbols) -> Symbols:
-        word = np.zeros(64 * self._equations.shape[1], np.uint8)
-        word[self._data_places] = bits
-        overlaps = np.bitwise_xor.reduce(
-            self._equations & np.packbits(word).view(np.uint64), axis=1
-        )
-        word[self._parity_places] = np.bitwise_count(overlaps) & 1
-        return word[: self.n]
+    def encode_blocks(self, bits: Symbols) -> Symbols:
+        words = self._prepared.encoder.encode(bits)
+        return words.take(self._prepared.sent_places, axis=1) if self.punctured_bits else words
 
-    def decode(self, llrs: Array, may_stop: bool = True) -> Symbols:
-        odds = np.exp(llrs.clip(-_SUREST_LLR, _SUREST_LLR), dtype=float)
-        word = belief.propagate(odds, self.starts, self.bits, self._iterations, may_stop)
-        return word[self._data_places]
+    def decode_blocks(self, llrs: Floats) -> Symbols:
+        llrs = self._with_punctured(llrs, 0)
+        if self.decoder == "min_sum":
+            return self._min_sum.decode(llrs)
+        return belief.decode(llrs, self.matrix, self._data_places, self.iterations)
 
-    def decode_pairs(self, probabilities: Array) -> Symbols:
-        chances = np.ascontiguousarray(probabilities.T, float) + np.exp(-_SUREST_LLR)
-        word = belief.propagate_pairs(chances, self.starts, self.bits, self._iterations)
-        return word[self._data_places]
+    def decode_pair_blocks(self, probabilities: Floats) -> Symbols:
+        chances = self._with_punctured(probabilities, 1 / 4)
+        if self.decoder == "min_sum":
+            layers = self._prepared.layers
+            return min_sum_pairs.decode(chances, layers, self._data_places, self.iterations)
+        return belief.decode_pairs(chances, self.matrix, self._data_places, self.iterations)
 
+    @cached_property
+    def _min_sum(self) -> min_sum.MinSum:
+        return min_sum.MinSum(self._prepared.layers, self._data_places, self.iterations)
 
-@lru_cache(maxsize=4)
-def _systematic(n: int, checks: Checks) -> tuple[Array, Array, Array]:
-    """Gauss-Jordan elimination from the last bit back, which drops redundant checks.
-
-    Returns where parity and data bits stand, and each parity bit's equation, packed.
-    """
-    packed = np.zeros((len(checks), -(-n // 64) * 8), np.uint8)
-    for row, bits in zip(packed, checks, strict=True):
-        row[:] = np.packbits(np.bincount(np.array(bits, int), minlength=8 * len(row)))
-    words, is_free = packed.view(np.uint64), np.ones(len(checks), bool)
-    pivots = {}
-    for bit in range(n - 1, -1, -1):
-        rows = np.flatnonzero(packed[:, bit // 8] & (128 >> bit % 8))
-        if len(free := rows[is_free[rows]]):
-            pivots[bit], is_free[free[0]] = free[0], False
-            words[rows[rows != free[0]]] ^= words[free[0]]
-    parity = np.array(list(pivots), int)
-    return parity, np.setdiff1d(np.arange(n), parity), words[list(pivots.values())]
+    def _with_punctured(self, heard: Array, unknown: float) -> Array:
+        """From (blocks, n, ...) to (blocks, columns of the matrix, ...)."""
+        if not self.punctured_bits:
+            return heard
+        shape = (len(heard), self.matrix.column_count, *heard.shape[2:])
+        whole = np.full(shape, unknown, np.float32)
+        for block, sent in zip(whole, heard, strict=True):
+            block[self._prepared.sent_places] = sent
+        return whole

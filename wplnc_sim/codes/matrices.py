@@ -1,6 +1,60 @@
-"""Parity-check matrices, as the list of the bits in each check."""
+"""Sparse parity-check matrices: a row for each check, and a column for each bit."""
 
-Checks = tuple[tuple[int, ...], ...]
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import numpy as np
+
+from wplnc_sim.tools.arrays import Array
+
+MAX_BITS = 100_000
+MAX_CHECKS = 120_000
+MAX_ONES = 2_000_000
+MOST_CHECKS_ON_A_BIT = 40
+"""The decoders' number ranges rest on this."""
+
+
+@dataclass(frozen=True, eq=False)
+class CheckMatrix:
+    """The bits of check c are `bits[starts[c] : starts[c + 1]]`. Their XOR is 0 in a codeword."""
+
+    starts: Array
+    bits: Array
+    is_sent: Array
+    """(columns,): False for a punctured bit, which is encoded and decoded but never sent."""
+
+    @classmethod
+    def from_ones(cls, rows: Array, columns: Array, row_count: int, is_sent: Array) -> Self:
+        """From the row and the column of each one, in any order."""
+        starts = np.append(0, np.cumsum(np.bincount(rows, minlength=row_count)))
+        bits = columns[np.lexsort((columns, rows))]
+        return cls(starts.astype(np.uint32), bits.astype(np.uint32), is_sent)
+
+    @classmethod
+    def from_shifts(cls, shifts: Array, size: int, is_block_sent: Array) -> Self:
+        """A quasi-cyclic matrix, of square blocks of `size` rows.
+
+        A shift of -1 is a block of zeros. Under shift s, row r has its one in column
+        (r + s) mod size.
+        """
+        block_rows, block_columns = np.nonzero(shifts >= 0)
+        within = np.arange(size)
+        turned = (within + shifts[block_rows, block_columns, None]) % size
+        rows = block_rows[:, None] * size + within
+        columns = block_columns[:, None] * size + turned
+        is_sent = np.repeat(is_block_sent, size)
+        return cls.from_ones(rows.ravel(), columns.ravel(), len(shifts) * size, is_sent)
+
+    @property
+    def column_count(self) -> int:
+        return len(self.is_sent)
+
+    def checks(self) -> list[tuple[int, ...]]:
+        """The bits in each check."""
+        bits = self.bits.tolist()
+        return [tuple(bits[start:stop]) for start, stop in pairwise(self.starts.tolist())]
+
 
 # IEEE 802.16e at rate 1/2, in blocks of 24: for each block row, the shift in each block column.
 _WIMAX_BLOCK = 24
@@ -20,10 +74,7 @@ _WIMAX_SHIFTS = (
 )
 
 
-def wimax_576_288() -> tuple[int, Checks]:
-    size = _WIMAX_BLOCK
-    return 576, tuple(
-        tuple(column * size + (row + shift) % size for column, shift in shifts.items())
-        for shifts in _WIMAX_SHIFTS
-        for row in range(size)
-    )
+def wimax_576_288() -> CheckMatrix:
+    columns = range(576 // _WIMAX_BLOCK)
+    shifts = np.array([[row.get(column, -1) for column in columns] for row in _WIMAX_SHIFTS])
+    return CheckMatrix.from_shifts(shifts, _WIMAX_BLOCK, np.ones(len(columns), bool))

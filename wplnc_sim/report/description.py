@@ -6,6 +6,8 @@ from itertools import groupby
 
 from wplnc_sim.codes.convolutional import Convolutional
 from wplnc_sim.codes.frame import CodedFormat
+from wplnc_sim.codes.ldpc import Ldpc
+from wplnc_sim.codes.puncturing import as_text
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.report.summary import (
     Table,
@@ -24,8 +26,10 @@ from wplnc_sim.scenario.sums import unresolved_fades
 
 
 def overview(scenario: Scenario) -> list[str]:
-    planned, stop = plan(scenario), scenario.stop
-    frame, schedule = planned.frame_format, planned.schedule
+    planned = plan(scenario)
+    stop = scenario.stop
+    frame = planned.frame_format
+    schedule = planned.schedule
     ends = [f"{stop.frames:,} frames each"] if stop.frames else []
     ends += [f"{stop.time_s:g} s"] if stop.time_s else []
     acks = f" and {schedule.ack_slots} of {schedule.ack_slot} for acknowledgements"
@@ -56,16 +60,36 @@ def overview(scenario: Scenario) -> list[str]:
 
 def _code_and_energy(scenario: Scenario, frame: FrameFormat) -> Iterator[str]:
     if isinstance(frame, CodedFormat):
-        code = frame.code
-        yield f"The code takes {code.k} bits to {code.n}; a frame's rate is {frame.code_rate:.3g}."
-        if isinstance(code, Convolutional):
-            generators = ", ".join(f"{each:o}" for each in code.generators)
-            yield (
-                f"Its generators are {generators} in octal: constraint length "
-                f"{code.constraint_length}, free distance {code.free_distance}."
-            )
+        yield from _code(frame)
     if scenario.eb_n0_db is not None:
         yield f"An Eb/N0 of {scenario.eb_n0_db:g} dB is an Es/N0 of {scenario.snr_db:.4g} dB."
+
+
+def _code(frame: CodedFormat) -> Iterator[str]:
+    code = frame.code
+    yield f"The code takes {code.k} bits to {code.n}; a frame's rate is {frame.code_rate:.3g}."
+    if isinstance(code, Convolutional):
+        generators = ", ".join(f"{each:o}" for each in code.generators)
+        punctured = f", punctured by {as_text(code.pattern)}" if code.is_punctured else ""
+        yield (
+            f"Its generators are {generators} in octal{punctured}: constraint length "
+            f"{code.constraint_length}, free distance {code.free_distance}."
+        )
+    if isinstance(code, Ldpc):
+        punctured = f", of which {code.punctured_bits} are punctured" if code.punctured_bits else ""
+        yield (
+            f"Its matrix has {len(code.matrix.starts) - 1} checks on {code.matrix.column_count} "
+            f"bits{punctured}. The decoder is {code.decoder}, "
+            f"for at most {code.iterations} iteration(s)."
+        )
+    if frame.padding_bits:
+        yield (
+            f"A frame fills its {frame.blocks} block(s) with {frame.padding_bits} bits of padding, "
+            f"which lower its rate; a payload of {frame.payload_bits + frame.padding_bits} bits "
+            "would need none."
+        )
+    if frame.is_interleaved:
+        yield "The coded bits are interleaved."
 
 
 def tables(scenario: Scenario) -> list[Table]:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.codes.base import CODES, CodeSetup
+from wplnc_sim.codes.base import CODES, CodeSetup, CommonSpec
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.detectors.base import gives_pair_probabilities
 from wplnc_sim.mac.planner.hops import Hop
@@ -21,24 +21,31 @@ from wplnc_sim.tools.errors import BadValueError
 
 def frame_formats(scenario: Scenario) -> tuple[FrameFormat, FrameFormat]:
     """Of frames and of acknowledgements."""
-    points, frame = constellation(scenario.modulation), scenario.frame
-    longest, has_crc = (
-        max(f.payload_bits or frame.payload_bits for f in scenario.flows),
-        frame.crc == "crc32",
-    )
+    points = constellation(scenario.modulation)
+    pilots = scenario.frame.pilots
+    has_crc = scenario.frame.crc == "crc32"
+    longest = max(flow.payload_bits or scenario.frame.payload_bits for flow in scenario.flows)
     if scenario.code is None:
-        return FrameFormat(points, longest, frame.pilots, has_crc), FrameFormat(
-            points, CRC_BITS, frame.pilots
-        )
+        return FrameFormat(points, longest, pilots, has_crc), FrameFormat(points, CRC_BITS, pilots)
     try:
-        code = scenario.code.build(CodeSetup(longest + has_crc * CRC_BITS))
+        code = scenario.code.build(CodeSetup(longest + (CRC_BITS if has_crc else 0)))
     except BadValueError as error:
         raise BadValueError(str(error), "code", *error.path) from None
     # Uncoded acknowledgements would not survive where coded frames do.
     short_code = CODES.spec("convolutional").build(CodeSetup(CRC_BITS))
-    return CodedFormat(points, longest, frame.pilots, has_crc, code), CodedFormat(
-        points, CRC_BITS, frame.pilots, False, short_code
-    )
+    is_interleaved = _is_interleaved(scenario)
+    frames = CodedFormat(points, longest, pilots, has_crc, code, is_interleaved)
+    acknowledgements = CodedFormat(points, CRC_BITS, pilots, False, short_code, is_interleaved)
+    return frames, acknowledgements
+
+
+def _is_interleaved(scenario: Scenario) -> bool:
+    """Above QPSK a symbol's bits fail together, and some more often than others."""
+    if not isinstance(scenario.code, CommonSpec):
+        return False
+    if scenario.code.interleave is None:
+        return constellation(scenario.modulation).bits_per_symbol > 2
+    return scenario.code.interleave
 
 
 def usual_hnc(scenario: Scenario) -> str:
@@ -75,7 +82,8 @@ def agreed_maps(
 
 
 def check_map(scenario: Scenario, name: str, relay: RelaySpec) -> None:
-    size, hnc = constellation(scenario.modulation).size, relay.hnc
+    size = constellation(scenario.modulation).size
+    hnc = relay.hnc
     problem = None
     if isinstance(hnc, tuple) and len(hnc) != size:
         problem = (
