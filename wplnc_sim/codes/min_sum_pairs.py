@@ -82,7 +82,7 @@ def _decode(
                 beliefs[pair, latest[bit]] = costs[block, bit, pair + 1] - costs[block, bit, 0]
         for index in range(messages.size):
             messages[index] = 0
-        failing: Any = np.int64(0)
+        failing = np.int64(0)
         for iteration in range(iterations + 1):
             for edge in range(xor_llrs.size):
                 unlike = _least(beliefs[0, edge], beliefs[1, edge])
@@ -105,12 +105,12 @@ def _fetch(
     first: int, rows: int, previous: Array, beliefs: Array, messages: Array, room: Array
 ) -> None:
     for row in range(rows):
-        slot = _ROWS_FOR_EACH * row + _INPUT
+        inputs = _ROWS_FOR_EACH * row + _INPUT
         for lane in range(LANES):
             source = previous[at(first + row, lane)]
-            room[at(slot + 1, lane)] = beliefs[0, source]
-            room[at(slot + 2, lane)] = beliefs[1, source]
-            room[at(slot + 3, lane)] = beliefs[2, source]
+            room[at(inputs + 1, lane)] = beliefs[0, source]
+            room[at(inputs + 2, lane)] = beliefs[1, source]
+            room[at(inputs + 3, lane)] = beliefs[2, source]
     for row in range(rows):
         slot = _ROWS_FOR_EACH * row
         sent = 3 * (first + row)
