@@ -97,7 +97,7 @@ def test_a_change_to_anything_that_a_kernel_uses_takes_effect(toy, module, old, 
     assert toy.call() == (1112, True)
     toy.edit(module, old, new)
     assert toy.call() == (value, True)
-    assert len(toy.cached_files()) == 3
+    assert len(toy.cached_files()) == 1
 
 
 def test_other_edits_cost_no_compiling(toy):
@@ -115,10 +115,18 @@ def test_a_file_that_changes_after_its_import_does_not_poison_the_cache(toy):
 
 
 def test_a_renamed_kernel_leaves_no_file_behind(toy):
-    toy.call()
+    toy.load().middle(1)
+    assert [path for path in toy.cached_files() if "middle" in path.name] != []
     toy.edit("toy_caller", "middle", "between")
     toy.call()
     assert [path for path in toy.cached_files() if "middle" in path.name] == []
+
+
+def test_a_kernel_may_call_one_that_came_from_the_cache(toy):
+    toy.load().middle(1)
+    caller = toy.load()
+    assert (caller.middle(1), caller.outer(1)) == (1112, 1112)
+    assert not caller.middle.compiled.stats.cache_misses
 
 
 def test_a_cut_off_file_is_compiled_again(toy):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from wplnc_sim.phy.fastmath import exp_negative, f32, larger, log_positive
+from wplnc_sim.phy.loops import fill
 from wplnc_sim.phy.tiles import column_maxima
 from wplnc_sim.tools.arrays import Array, Floats
 from wplnc_sim.tools.jit import inlined, kernel
@@ -27,9 +28,22 @@ def _sigmoid(x: Any) -> Any:
     return (f32(1) if x > 0 else decayed) / (f32(1) + decayed)
 
 
+@inlined
+def _is_rectifier(activation: int) -> bool:
+    return activation <= LEAKY_RELU
+
+
+@inlined
+def _count_units(sizes: Array) -> int:
+    count = 0
+    for layer in range(sizes.size):
+        count += sizes[layer]
+    return count
+
+
 @kernel
 def _activate(values: Floats, activation: int) -> None:
-    if activation in (RELU, LEAKY_RELU):
+    if _is_rectifier(activation):
         leak = _LEAK if activation == LEAKY_RELU else f32(0)
         for i in range(values.size):
             values[i] = larger(values[i], leak * values[i])
@@ -42,7 +56,7 @@ def _activate(values: Floats, activation: int) -> None:
 
 @kernel
 def _times_slope(deltas: Floats, outputs: Floats, activation: int) -> None:
-    if activation in (RELU, LEAKY_RELU):
+    if _is_rectifier(activation):
         leak = _LEAK if activation == LEAKY_RELU else f32(0)
         for i in range(deltas.size):
             deltas[i] *= f32(1) if outputs[i] > 0 else leak
@@ -74,7 +88,7 @@ def _forward(weights: Floats, sizes: Array, activation: int, units: Floats) -> N
             for i in range(out.shape[1]):
                 out[unit, i] += bias
         if layer < sizes.size - 2:
-            _activate(out.reshape(-1), activation)
+            _activate(out.ravel(), activation)
         at, row = biases + fan_out, row + fan_in
 
 
@@ -82,7 +96,7 @@ def _forward(weights: Floats, sizes: Array, activation: int, units: Floats) -> N
 def predict(weights: Floats, sizes: Array, activation: int, inputs: Floats, out: Floats) -> None:
     for start in range(0, inputs.shape[1], _TILE):
         n = min(_TILE, inputs.shape[1] - start)
-        units = np.empty((sizes.sum(), n), f32)
+        units = np.empty((_count_units(sizes), n), f32)
         _copy_columns(inputs, start, units, 0, n)
         _forward(weights, sizes, activation, units)
         _copy_columns(units[-sizes[-1] :], 0, out, start, n)
@@ -92,7 +106,9 @@ def predict(weights: Floats, sizes: Array, activation: int, inputs: Floats, out:
 def _cross_entropy(logits: Floats, deltas: Floats) -> float:
     """Turns the targets in `deltas` into the gradient. The loss leaves out their own entropy."""
     n = logits.shape[1]
-    top, sums = np.empty(n, f32), np.zeros(n, f32)
+    top = np.empty(n, f32)
+    sums = np.empty(n, f32)
+    fill(sums, f32(0))
     column_maxima(logits, top, n)
     loss = f32(0)
     for row in range(logits.shape[0]):
@@ -143,7 +159,7 @@ def _backward(
         if layer:
             passed = deltas[row - fan_in : row]
             np.dot(weights[at:biases].reshape(fan_out, fan_in).T, delta, passed)
-            _times_slope(passed.reshape(-1), below.reshape(-1), activation)
+            _times_slope(passed.ravel(), below.ravel(), activation)
         end = at
 
 
@@ -160,7 +176,8 @@ def _there_and_back(
     slope: Floats,
 ) -> tuple[float, Floats]:
     """For `n` samples from `start`: their summed loss and every unit's delta."""
-    units, deltas = np.empty((sizes.sum(), n), f32), np.empty((sizes.sum(), n), f32)
+    units = np.empty((_count_units(sizes), n), f32)
+    deltas = np.empty(units.shape, f32)
     logits, errors = units[-sizes[-1] :], deltas[-sizes[-1] :]
     _copy_columns(inputs, start, units, 0, n)
     _copy_columns(targets, start, errors, 0, n)

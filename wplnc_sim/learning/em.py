@@ -7,6 +7,7 @@ Gaussians: `noise` is (4, components), holding their means' I and Q, variances a
 import numpy as np
 
 from wplnc_sim.phy.fastmath import exp_negative, f32, log_positive
+from wplnc_sim.phy.loops import fill
 from wplnc_sim.phy.tiles import TILE, column_maxima, split_axes
 from wplnc_sim.tools.arrays import Array, Floats, Samples
 from wplnc_sim.tools.jit import kernel
@@ -61,7 +62,7 @@ def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: A
     components = noise.shape[1]
     y, work = np.empty((2, TILE), f32), np.empty((2, TILE), f32)
     shares = np.empty((centres.size * components, TILE), f32)
-    sums.fill(0)
+    fill(sums, 0.0)
     likelihood = 0.0
     for start in range(0, samples.size, TILE):
         n = min(TILE, samples.size - start)
@@ -125,7 +126,11 @@ def fit_gains(
                 pull[pair] -= mass[pair] * move * points[sender, pair]
         if rise < 0.05:
             break
-    return likelihood, sums[:, :, 3].sum() / samples.size, iteration
+    spread = 0.0
+    for pair in range(count):
+        for k in range(noise.shape[1]):
+            spread += sums[pair, k, 3]
+    return likelihood, spread / samples.size, iteration
 
 
 @kernel
@@ -134,8 +139,9 @@ def posteriors(samples: Samples, centres: Array, noise: Array, out: Floats) -> N
     components = noise.shape[1]
     y, work = np.empty((2, TILE), f32), np.empty((2, TILE), f32)
     shares = np.empty((centres.size * components, TILE), f32)
-    unknown = np.full(TILE, UNKNOWN, np.int32)
-    out.fill(0)
+    unknown = np.empty(TILE, np.int32)
+    fill(unknown, UNKNOWN)
+    fill(out, f32(0))
     for start in range(0, samples.size, TILE):
         n = min(TILE, samples.size - start)
         split_axes(samples[start:], y, n)

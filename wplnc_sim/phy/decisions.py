@@ -45,19 +45,24 @@ def pair_log_probs(samples: Samples, alphabet: Alphabet, channel: Channel) -> Ar
 
 def most_probable_labels(samples: Samples, alphabet: Alphabet, channel: Channel) -> Symbols:
     """The label whose pairs' probabilities add up to the most."""
-    decided = np.empty(len(samples), np.uint8)
-    _decide(samples, channel.gains, alphabet.points, alphabet.labels, 1 / channel.noise, decided)
-    return decided
+    return _decide_frame(samples, alphabet, channel, by_sum=True)
 
 
 def nearest_labels(samples: Samples, alphabet: Alphabet, channel: Channel) -> Symbols:
     """The label of the nearest pair."""
+    return _decide_frame(samples, alphabet, channel, by_sum=False)
+
+
+def _decide_frame(samples: Samples, alphabet: Alphabet, channel: Channel, by_sum: bool) -> Symbols:
     decided = np.empty(len(samples), np.uint8)
-    _decide(samples, channel.gains, alphabet.points, alphabet.labels, 0.0, decided)
+    gains = channel.gains[None]
+    noise = np.array([channel.noise], float)
+    decide_train(
+        samples[None], 0, gains, noise, alphabet.points, alphabet.labels, by_sum, decided[None]
+    )
     return decided
 
 
-@kernel
 def decide_train(
     train: Samples,
     first: int,
@@ -69,30 +74,66 @@ def decide_train(
     decided: Symbols,
 ) -> None:
     """Fills (train, n) with the most probable or the nearest labels, from sample `first` on."""
-    for row in range(decided.shape[0]):
-        sharp = 1 / noise[row if noise.size > 1 else 0] if by_sum else 0.0
-        samples = train[row, first : first + decided.shape[1]]
-        _decide(samples, gains[row if len(gains) > 1 else 0], points, labels, sharp, decided[row])
+    _, senders, gains_per_frame = gains.shape
+    if senders != len(points) or gains_per_frame not in (1, decided.shape[1]):
+        raise ValueError("the channel needs a row a sender, of one gain or of one for each sample")
+    # A lone sender's labels have one point each.
+    by_sum = by_sum and senders > 1
+    # The choice is made here, so that a run compiles only the kernel that it needs.
+    if gains_per_frame > 1 or len(labels) > 4 or (by_sum and max(labels.tolist()) > 1):
+        _train_in_tiles(train, first, gains, noise, points, labels, by_sum, decided)
+    else:
+        _train_in_registers(train, first, gains, noise, points, labels, by_sum, decided)
 
 
 @kernel
-def _decide(
+def _train_in_tiles(
+    train: Samples,
+    first: int,
+    gains: Array,
+    noise: Array,
+    points: Array,
+    labels: Symbols,
+    by_sum: bool,
+    decided: Symbols,
+) -> None:
+    for row in range(decided.shape[0]):
+        sharp = 1 / noise[row if noise.size > 1 else 0] if by_sum else 0.0
+        samples = train[row, first : first + decided.shape[1]]
+        own_gains = gains[row if len(gains) > 1 else 0]
+        decide_in_tiles(samples, own_gains, points, labels, sharp, decided[row])
+
+
+@kernel
+def _train_in_registers(
+    train: Samples,
+    first: int,
+    gains: Array,
+    noise: Array,
+    points: Array,
+    labels: Symbols,
+    by_sum: bool,
+    decided: Symbols,
+) -> None:
+    for row in range(decided.shape[0]):
+        sharp = 1 / noise[row if noise.size > 1 else 0] if by_sum else 0.0
+        samples = train[row, first : first + decided.shape[1]]
+        own_gains = gains[row if len(gains) > 1 else 0]
+        _decide_in_registers(samples, own_gains, points, labels, sharp, decided[row])
+
+
+@kernel
+def _decide_in_registers(
     samples: Samples, gains: Array, points: Array, labels: Symbols, sharp: float, decided: Symbols
 ) -> None:
     """Sums over pairs at the inverse noise variance `sharp`; at 0, takes the nearest pair."""
-    if gains.shape[0] != points.shape[0] or gains.shape[1] not in (1, samples.size):
-        raise ValueError("the channel needs a row a sender, of one gain or of one for each sample")
-    sums = sharp > 0 and points.shape[0] > 1
-    if gains.shape[1] > 1 or labels.size > 4 or (sums and labels.max() > 1):
-        decide_in_tiles(samples, gains, points, labels, sharp if sums else 0.0, decided)
-        return
     c0, c1 = fixed_centre(gains, points, 0), fixed_centre(gains, points, 1)
     if labels.size == 2:
         for i in range(samples.size):
             decided[i] = _distance(samples[i], c1) < _distance(samples[i], c0)
         return
     c2, c3 = fixed_centre(gains, points, 2), fixed_centre(gains, points, 3)
-    if sums:
+    if sharp > 0:
         # A solvable map of two symbols each joins pairs 0 and 3, and pairs 1 and 2.
         decay, flipped = f32(-sharp), labels[0] == 1
         for i in range(samples.size):

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from wplnc_sim.phy.fastmath import exp_negative, f32, larger, smaller
+from wplnc_sim.phy.loops import fill, largest
 from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.tools.jit import inlined, kernel
 
@@ -19,11 +20,15 @@ def decide_in_tiles(
     samples: Samples, gains: Array, points: Array, labels: Symbols, sharp: float, decided: Symbols
 ) -> None:
     """By the sum of exp(-sharp * distance^2) over a label's pairs; at 0, by the nearest pair."""
-    y, moving = np.empty((2, TILE), f32), np.zeros((4, TILE), f32)
-    scores, work = np.empty((labels.size, TILE), f32), np.empty((4, TILE), f32)
-    doubtful, doubts = np.empty(samples.size + 1, np.int64), 0
+    y = np.empty((2, TILE), f32)
+    moving = np.empty((4, TILE), f32)
+    fill(moving, f32(0))
+    scores = np.empty((labels.size, TILE), f32)
+    work = np.empty((4, TILE), f32)
+    doubtful = np.empty(samples.size + 1, np.int64)
+    doubts = 0
     # No sum can overturn a lead by the factor of the most pairs that one label has.
-    margin = f32(1.001 * np.log(np.bincount(labels).max()) / sharp) if sharp else f32(0)
+    margin = f32(1.001 * np.log(_most_pairs(labels)) / sharp) if sharp else f32(0)
     for start in range(0, samples.size, TILE):
         n = min(TILE, samples.size - start)
         _score(samples, gains, start, points, y, moving, scores, n)
@@ -46,6 +51,19 @@ def decide_in_tiles(
         best_sums(scores, sharp, labels, work, verdicts, n)
         for i in range(n):
             decided[doubtful[start + i]] = verdicts[i]
+
+
+@inlined
+def _most_pairs(labels: Symbols) -> int:
+    """How many pairs the commonest label has."""
+    counts = np.empty(256, np.int64)
+    for pair in range(labels.size):
+        counts[labels[pair]] = 0
+    most = 0
+    for pair in range(labels.size):
+        counts[labels[pair]] += 1
+        most = max(most, counts[labels[pair]])
+    return most
 
 
 @inlined
@@ -116,7 +134,8 @@ def _score_many_moving(
                 offsets[0, i] -= part.real
                 offsets[1, i] -= part.imag
         for i in range(n):
-            scores[pair, i] = -(offsets[0, i] ** 2 + offsets[1, i] ** 2)
+            dx, dy = offsets[0, i], offsets[1, i]
+            scores[pair, i] = -(dx * dx + dy * dy)
 
 
 @inlined
@@ -135,7 +154,7 @@ def _best_rows(scores: Floats, labels: Symbols, work: Floats, decided: Symbols, 
     for i in range(n):
         second[i] = own[i] = best[i] = -np.inf
         chosen[i] = 0
-    for label in range(int(labels.max()) + 1):
+    for label in range(largest(labels) + 1):
         for row in range(labels.size):
             for i in range(n if labels[row] == label else 0):
                 own[i] = larger(own[i], scores[row, i])
@@ -159,7 +178,7 @@ def best_sums(
     scale = f32(sharp)
     for i in range(n):
         total[i] = best[i] = chosen[i] = 0
-    for label in range(int(labels.max()) + 1):
+    for label in range(largest(labels) + 1):
         for row in range(labels.size):
             for i in range(n if labels[row] == label else 0):
                 total[i] += exp_negative((scores[row, i] - top[i]) * scale)

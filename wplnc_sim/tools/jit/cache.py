@@ -17,6 +17,7 @@ import numba
 import numpy as np
 from numba.core import serialize, sigutils
 from numba.core.caching import CompileResultCacheImpl, NullCache
+from numba.core.runtime import rtsys
 
 from wplnc_sim.tools.jit.fingerprint import Source, digest
 
@@ -41,7 +42,8 @@ class DiskCache(NullCache):  # type: ignore[misc]
         return self._path(signature, context).exists()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Machine code needs numba's runtime, but not the many imports of `context.refresh()`.
+        rtsys.initialize(context)
         try:
             stored = pickle.loads(self._path(signature, context).read_bytes())
         except (OSError, EOFError, pickle.UnpicklingError):

@@ -10,12 +10,13 @@ from numba.core.registry import CPUDispatcher
 
 from wplnc_sim.tools.jit.cache import DiskCache
 from wplnc_sim.tools.jit.fingerprint import Source
-from wplnc_sim.tools.jit.turns import turn_to_compile
+from wplnc_sim.tools.jit.linking import ProgramCompiler
 
 
 class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
     def __init__(self, source: Source) -> None:
-        super().__init__(source.function, targetoptions=dict(source.options))
+        options = dict(source.options)
+        super().__init__(source.function, targetoptions=options, pipeline_class=ProgramCompiler)
         # With nowhere to write, every process compiles for itself.
         with suppress(RuntimeError):
             self._cache = DiskCache(source)
@@ -24,6 +25,9 @@ class _Dispatcher(CPUDispatcher):  # type: ignore[misc]
         cache = self._cache
         if not isinstance(cache, DiskCache) or cache.holds(signature, self.targetctx):
             return super().compile(signature)
+        # Here, because the lock's library is slow to import and most runs compile nothing.
+        from wplnc_sim.tools.jit.turns import turn_to_compile
+
         # numba looks in the cache again, and finds there what was compiled during the wait.
         with global_compiler_lock, turn_to_compile():
             return super().compile(signature)

@@ -32,8 +32,6 @@ class Source:
     def fingerprint(self) -> str:
         function = self.function
         used = list(_globals_read(function.__code__, function.__globals__))
-        # A kernel may call itself.
-        used = [value for value in used if value is not self]
         captured = [cell.cell_contents for cell in function.__closure__ or ()]
         parts = [function.__code__, function.__defaults__, self.options, used, captured]
         return digest(_described(parts))

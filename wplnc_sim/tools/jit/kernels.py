@@ -24,8 +24,13 @@ class Kernel(Source):
 
     # Kernels are called several times a frame, and a method would add a Python call to each.
     __call__ = property(attrgetter("compiled"))
-    # numba asks this of a global that it does not know.
-    _numba_type_ = property(attrgetter("compiled._numba_type_"))
+
+    @cached_property
+    def _numba_type_(self) -> Any:
+        """numba asks this of a global that it does not know."""
+        from wplnc_sim.tools.jit.linking import callee_type
+
+        return callee_type(self)
 
 
 def kernel(function: Function) -> Function:
