@@ -57,9 +57,10 @@ def test_training_shows_every_pair_and_begins_as_the_pilots_do(name):
 
 def test_nodes_that_share_a_listener_have_different_rows():
     planned = plan(wplnc_sim.load("mesh"))
-    graph = planned.topology.graph
-    for listener in graph:
-        heard = [planned.air.pilot_rows[sender] for sender in graph.predecessors(listener)]
+    topology = planned.topology
+    for listener in topology.nodes:
+        senders = [sender for sender, receiver in topology.edges if receiver == listener]
+        heard = [planned.air.pilot_rows[sender] for sender in senders]
         assert len(set(heard)) == len(heard)
 
 

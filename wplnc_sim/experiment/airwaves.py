@@ -25,11 +25,10 @@ class Airwaves:
         self._processes = processes
         self._seeds = Seeds(scenario.seed)
         links = [self._new_link(index) for index in range(len(plan.links))]
-        edges = plan.topology.graph.edges(data="link")
-        self.links = {(sender, receiver): links[index] for sender, receiver, index in edges}
+        self.links = {ends: links[edge.link] for ends, edge in plan.topology.edges.items()}
         self.radios = {
             name: Radio(medium, name, self._seeds.rng("noise", name))
-            for name in plan.topology.graph
+            for name in plan.topology.nodes
         }
         for (sender, receiver), link in self.links.items():
             self.radios[receiver].hear(self.radios[sender], link)
@@ -47,7 +46,7 @@ class Airwaves:
         return 1.0 if wanted is None or in_use is None else float(10 ** ((in_use - wanted) / 20))
 
     def _index(self, sender: str, receiver: str) -> int:
-        return int(self._plan.topology.graph[sender][receiver]["link"])
+        return self._plan.topology.edges[sender, receiver].link
 
     def _new_link(self, index: int) -> Link:
         scenario = self._scenario

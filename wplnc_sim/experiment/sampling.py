@@ -70,10 +70,10 @@ class Samplers:
 
     def _links(self, heard: Iterable[tuple[str, Iterable[str]]]) -> set[int]:
         """`heard` holds listeners, each with its senders."""
-        graph = self._network.plan.topology.graph
+        edges = self._network.plan.topology.edges
         return {
-            graph[sender][node]["link"]
+            edges[sender, node].link
             for node, senders in heard
             for sender in senders
-            if graph.has_edge(sender, node)
+            if (sender, node) in edges
         }

@@ -1,15 +1,14 @@
-"""Routes over a networkx graph whose edges point from sender to receiver."""
+"""Routes over a graph whose edges point from sender to receiver."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-import networkx as nx
-
+from wplnc_sim.topology.paths import Route, fewest_hops, least_cost
 from wplnc_sim.topology.quality import NEGLIGIBLE_RISK, Quality
 
-Route = tuple[str, ...]
 Use = Literal["usable", "avoided", "faint"]
 
 # Interference 6 dB below the noise costs a receiver 1 dB.
@@ -35,44 +34,62 @@ class Topology:
 
     def __init__(self, nodes: Iterable[str], relays: Iterable[str], edges: Iterable[Edge]) -> None:
         self.relays = frozenset(relays)
-        self.graph = nx.DiGraph()
         # Sorted, so that the order in a file can never break a tie.
-        self.graph.add_nodes_from(sorted(nodes))
-        self._usable = self.graph.copy()
-        self._edges = {(edge.sender, edge.receiver): edge for edge in sorted(edges)}
-        self.disturbers: dict[str, set[str]] = {node: set() for node in self.graph}
+        self.nodes = sorted(nodes)
+        self.edges = {(edge.sender, edge.receiver): edge for edge in sorted(edges)}
+        self.listeners: dict[str, list[str]] = {node: [] for node in self.nodes}
+        """For each node, those that hear it, however faintly."""
+        self.disturbers: dict[str, set[str]] = {node: set() for node in self.nodes}
         """For each node, those that must be silent while it listens to others."""
-        for ends, edge in self._edges.items():
-            self.graph.add_edge(*ends, link=edge.link)
+        self._risks: dict[tuple[str, str], float] = {}
+        """Of the edges that routes may use."""
+        self._relays_after: dict[str, list[str]] = defaultdict(list)
+        self._relays_before: dict[str, list[str]] = defaultdict(list)
+        for edge in self.edges.values():
+            self.listeners[edge.sender].append(edge.receiver)
             if edge.use in ("usable", None):
-                self._usable.add_edge(*ends, risk=0.0 if edge.use else edge.quality.risk())
+                self._add_usable(edge)
             if edge.use != "faint":
                 self.disturbers[edge.receiver].add(edge.sender)
 
+    def _add_usable(self, edge: Edge) -> None:
+        self._risks[edge.sender, edge.receiver] = 0.0 if edge.use else edge.quality.risk()
+        if edge.receiver in self.relays:
+            self._relays_after[edge.sender].append(edge.receiver)
+        if edge.sender in self.relays:
+            self._relays_before[edge.receiver].append(edge.sender)
+
     def carries(self, *route: str) -> bool:
-        return all(self._usable.has_edge(*leg) for leg in pairwise(route))
+        return all(leg in self._risks for leg in pairwise(route))
 
     def risk(self, *route: str) -> float:
-        return sum(self._usable.edges[leg]["risk"] for leg in pairwise(route))
+        return sum(self._risks[leg] for leg in pairwise(route))
 
     def route(self, source: str, destination: str) -> Route | None:
         """A path of the fewest hops, with only relays in between, and no weak link.
 
         A link is weak if it alone errs more often than the most reliable route does in all.
         """
-        allowed = self.relays | {source, destination}
-        usable = nx.subgraph_view(self._usable, filter_node=allowed.__contains__)
-        try:
-            shortest = tuple(nx.shortest_path(usable, source, destination))
-        except nx.NetworkXNoPath:
-            return None
-        if self.risk(*shortest) <= NEGLIGIBLE_RISK:
+        ends = {source, destination} - self.relays
+        most_risk = math.inf
+
+        def is_sound(sender: str, receiver: str) -> bool:
+            risk = self._risks.get((sender, receiver))
+            return risk is not None and risk <= most_risk
+
+        def successors(node: str) -> list[str]:
+            candidates = sorted([*self._relays_after[node], *ends])
+            return [each for each in candidates if is_sound(node, each)]
+
+        def predecessors(node: str) -> list[str]:
+            candidates = sorted([*self._relays_before[node], *ends])
+            return [each for each in candidates if is_sound(each, node)]
+
+        shortest = fewest_hops(source, destination, successors, predecessors)
+        if shortest is None or self.risk(*shortest) <= NEGLIGIBLE_RISK:
             return shortest
-        least = nx.shortest_path_length(usable, source, destination, weight="risk")
-        sound = nx.subgraph_view(
-            usable, filter_edge=lambda *leg: self.risk(*leg) <= least + NEGLIGIBLE_RISK
-        )
-        return tuple(nx.shortest_path(sound, source, destination))
+        most_risk = least_cost(source, destination, successors, self.risk) + NEGLIGIBLE_RISK
+        return fewest_hops(source, destination, successors, predecessors)
 
     def is_as_good(self, route: Route, other: Route) -> bool:
         """Whether `route` exists, and has no link that is weak beside `other`."""
@@ -85,8 +102,8 @@ class Topology:
         """Whether the flow on `route` can rely on what `listener` overhears of `sender`."""
         if not self.carries(sender, listener):
             return False
-        weakest = min(self._edges[leg].quality.snr for leg in pairwise(route))
-        is_comparable = self._edges[sender, listener].quality.snr >= _OVERHEARD_SHARE * weakest
+        weakest = min(self.edges[leg].quality.snr for leg in pairwise(route))
+        is_comparable = self.edges[sender, listener].quality.snr >= _OVERHEARD_SHARE * weakest
         return is_comparable or self.is_as_good((sender, listener), route)
 
     def tolerate_faint_links(self, routes: Iterable[Route]) -> None:
@@ -94,9 +111,9 @@ class Topology:
         wanted: dict[str, set[Quality]] = defaultdict(set)
         for route in routes:
             for sender, receiver in pairwise(route):
-                wanted[receiver].add(self._edges[sender, receiver].quality)
+                wanted[receiver].add(self.edges[sender, receiver].quality)
         for receiver, signals in wanted.items():
-            edges = [self._edges[sender, receiver] for sender in self.disturbers[receiver]]
+            edges = [self.edges[sender, receiver] for sender in self.disturbers[receiver]]
             interference = 0.0
             for edge in sorted(edges, key=lambda edge: (edge.quality.snr, edge.sender)):
                 if edge.use in ("usable", "avoided"):

@@ -15,7 +15,7 @@ def pilot_rows(topology: Topology) -> dict[str, int]:
     rows = {}
     # For each listener, a bit for each row that it already hears.
     heard: dict[str, int] = defaultdict(int)
-    for node, listeners in topology.graph.adjacency():
+    for node, listeners in topology.listeners.items():
         taken = 0
         for listener in listeners:
             taken |= heard[listener]
