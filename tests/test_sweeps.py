@@ -9,7 +9,7 @@ import pytest
 from support import turning, two_way, wplnc
 
 import wplnc_sim
-from wplnc_sim import InputError, RunError, jobs
+from wplnc_sim import InputError, RunError
 from wplnc_sim.experiment.simulate import simulate
 from wplnc_sim.experiment.storage import save_result
 from wplnc_sim.sweeps import identity, runner
@@ -59,7 +59,7 @@ def ran(monkeypatch):
         return wait([future])
 
     wait = runner.wait
-    monkeypatch.setattr(jobs, "LocalPool", Pool)
+    monkeypatch.setattr("wplnc_sim.sweeps.pools.LocalPool", Pool)
     monkeypatch.setattr(runner, "wait", finish_one)
     return log
 

@@ -1,4 +1,4 @@
-from wplnc_sim.cli import main
+from wplnc_sim.cli.process import run
 
 if __name__ == "__main__":
-    main()
+    run()

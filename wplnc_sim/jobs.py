@@ -1,9 +1,14 @@
-"""What the commands do, as functions. matplotlib is imported only when there is drawing to do."""
+"""What the commands do, as functions.
+
+Sweeps and matplotlib are imported only when there is work for them, so that a run starts sooner.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.expectations import check_paths
@@ -12,12 +17,11 @@ from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.simulate import Progress, simulate
 from wplnc_sim.experiment.tracing import TraceFile
 from wplnc_sim.scenario.loader import ScenarioLike, load
-from wplnc_sim.sweeps.cluster import DaskPool
-from wplnc_sim.sweeps.folder import load_sweep, locked_folder
-from wplnc_sim.sweeps.pools import InlinePool, LocalPool, Pool, usable_cores
-from wplnc_sim.sweeps.runner import Sweep, Watcher
-from wplnc_sim.sweeps.table import SweepResult
 from wplnc_sim.tools.errors import InputError, RunError
+
+if TYPE_CHECKING:
+    from wplnc_sim.sweeps.runner import Watcher
+    from wplnc_sim.sweeps.table import SweepResult
 
 Place = str | PathLike[str]
 
@@ -91,6 +95,11 @@ def sweep(
     It uses the Dask `scheduler`, or `workers` local processes: by default one a core, and with 0
     this process alone.
     """
+    from wplnc_sim.sweeps.cluster import DaskPool
+    from wplnc_sim.sweeps.folder import locked_folder
+    from wplnc_sim.sweeps.pools import InlinePool, LocalPool, Pool, usable_cores
+    from wplnc_sim.sweeps.runner import Sweep, Watcher
+
     if workers is not None and (workers < 0 or scheduler):
         raise InputError("--workers takes 0 or more, and does not go with --scheduler")
 
@@ -147,4 +156,6 @@ def draw(*folders: Place, out: Place | None = None, overwrite: bool = False) -> 
 
 
 def _load_stored(folder: Path) -> Result | SweepResult:
+    from wplnc_sim.sweeps.folder import load_sweep
+
     return load_sweep(folder) if storage.holds_sweep(folder) else storage.load_result(folder)

@@ -1,4 +1,4 @@
-"""The commands and their options."""
+"""The commands and their options. Each imports what only it needs, so that a run starts sooner."""
 
 import json
 import sys
@@ -10,13 +10,10 @@ import typer
 
 from wplnc_sim import jobs, studies
 from wplnc_sim.cli import terminal
-from wplnc_sim.cli.sweep_progress import SweepProgress
 from wplnc_sim.experiment.expectations import check_paths
-from wplnc_sim.report import description, summary
+from wplnc_sim.report import summary
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.document import DocumentError, parse
-from wplnc_sim.scenario.points import combinations
-from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.tools.errors import InputError
 from wplnc_sim.tools.plugins import load_plugin
 from wplnc_sim.version import __version__
@@ -159,6 +156,8 @@ def sweep(
     ] = False,
 ) -> None:
     """Run every point of a scenario's sweep until its stop rule is met."""
+    from wplnc_sim.cli.sweep_progress import SweepProgress
+
     loaded = _load(scenario, settings, seed, plugins)
     with terminal.live_lines() as display:
         try:
@@ -219,6 +218,9 @@ def check(
     scenario: ScenarioName, settings: Settings = None, seed: Seed = None, plugins: Plugins = None
 ) -> None:
     """Validate a scenario and describe the network that it would run."""
+    from wplnc_sim.report import description
+    from wplnc_sim.scenario.points import combinations
+
     loaded = _load(scenario, settings, seed, plugins)
     check_paths(loaded)
     combinations(loaded)
@@ -229,6 +231,8 @@ def check(
 @app.command(name="list")
 def list_(plugins: Plugins = None) -> None:
     """Show the shipped topologies, and every registered type with its parameters."""
+    from wplnc_sim.report import description
+
     _load_plugins(plugins)
     terminal.print_lines(description.catalogue())
 
@@ -236,5 +240,7 @@ def list_(plugins: Plugins = None) -> None:
 @app.command()
 def schema(plugins: Plugins = None) -> None:
     """Print a JSON Schema of scenario files, for editors."""
+    from wplnc_sim.scenario.schema import json_schema
+
     _load_plugins(plugins)
     print(json.dumps(json_schema(), indent=2))

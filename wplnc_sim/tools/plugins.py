@@ -13,6 +13,9 @@ from wplnc_sim.tools.errors import InputError, users_traceback
 
 ENTRY_POINT_GROUP = "wplnc_sim.plugins"
 
+loaded: set[str] = set()
+"""The modules of users that have run in this process, even if they then failed."""
+
 
 def load_plugin(path: str | PathLike[str]) -> types.ModuleType:
     """Runs a Python file, so that its decorators register its types. It may import its siblings."""
@@ -26,6 +29,7 @@ def load_plugin(path: str | PathLike[str]) -> types.ModuleType:
     module = types.ModuleType("_".join(["plugin", re.sub(r"\W", "_", file.stem), place]))
     module.__file__ = str(file)
     sys.modules[module.__name__] = module
+    loaded.add(module.__name__)
     if str(file.parent) not in sys.path:
         sys.path.append(str(file.parent))
     try:
@@ -38,6 +42,7 @@ def load_plugin(path: str | PathLike[str]) -> types.ModuleType:
 @cache
 def load_installed_plugins() -> None:
     for entry in entry_points(group=ENTRY_POINT_GROUP):
+        loaded.add(entry.value)
         try:
             entry.load()
         except Exception as error:
