@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.source_watch import SourceWatch
 from wplnc_sim.experiment.trains import plan_trains
 from wplnc_sim.nodes.source import ENDLESS
 from wplnc_sim.tools.errors import RunError
 
 _EXCHANGES_PER_FLUSH = 1024
-_IDLE_EXCHANGES = 100_000
 _QUIET_EXCHANGES = 64
 
 
@@ -23,6 +23,7 @@ def exchanges(network: Network) -> Iterator[None]:
     patience = _patience(network)
     boundary = network.schedule.origin + exchange
     next_flush = network.schedule.origin + _EXCHANGES_PER_FLUSH * exchange
+    watch = SourceWatch(network)
     idle = 0
     while True:
         issued = ledger.frames_issued
@@ -35,8 +36,8 @@ def exchanges(network: Network) -> Iterator[None]:
         upcoming = clock.peek()
         idle = idle + 1 if ledger.frames_issued == issued else 0
         if idle or not ledger.frames_in_flight or upcoming == math.inf:
-            if any(source.unsent for source in network.sources.values()):
-                idle = idle if _check_progress(network, idle) else 0
+            if watch.has_unsent():
+                idle = watch.check_progress(idle)
             elif not ledger.frames_in_flight or upcoming - ledger.last_sent > patience:
                 return
         yield
@@ -104,25 +105,3 @@ def _check_nothing_was_abandoned(network: Network) -> None:
                 f"the behaviour of {source!r} returned while frames waited to be sent again; "
                 "under arq, carry on while node.has_more(destination)"
             )
-
-
-def _check_progress(network: Network, idle: int) -> bool:
-    """Raises if the run is stuck. Returns whether any frame is waiting to be taken."""
-    clock = network.clock
-    is_waiting = False
-    for (name, _), source in network.sources.items():
-        if not source.unsent:
-            continue
-        is_waiting |= source.upcoming <= clock.now or bool(source.queue)
-        if not network.behaviours[name].is_alive:
-            cause = f"the behaviour of {name!r} has returned"
-        elif clock.peek() == math.inf:
-            alive = [node for node, process in network.behaviours.items() if process.is_alive]
-            cause = f"no process can go on; waiting for ever: {', '.join(map(repr, alive))}"
-        elif idle >= _IDLE_EXCHANGES:
-            cause = f"{name!r} has taken no frame for {idle} exchanges"
-        else:
-            continue
-        seconds = clock.now / network.scenario.symbol_rate
-        raise RunError(f"the run is stuck at {seconds:.6g} s with frames unsent: {cause}")
-    return is_waiting

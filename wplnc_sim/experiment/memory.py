@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cache
 
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.mac.planner.hops import Flow
@@ -34,19 +35,19 @@ class Memory:
         for node, bank in network.banks.items():
             for receiver in bank.receivers:
                 self._branches[node] += [each for each in receiver.branches if each.is_used]
+        self._at_node = cache(self._work_out)
 
     def at(self, nodes: Iterable[str], compared: str | None = None) -> float:
         """Of what these nodes detect."""
-        memories = [float(self._everywhere)]
-        for node in set(nodes):
-            for link in self._network.airwaves.radios[node].links.values():
-                if link.fading is not None or link.outages:
-                    symbols = link.fading.memory if link.fading else 0
-                    memories.append(max(symbols / self._network.schedule.exchange, 1))
-            memories += [
-                _of_branch(branch) for branch in self._branches[node] if branch.name == compared
-            ]
-        return max(memories)
+        return max([float(self._everywhere), *(self._at_node(node, compared) for node in nodes)])
+
+    def _work_out(self, node: str, compared: str | None) -> float:
+        memories = [_of_branch(each) for each in self._branches[node] if each.name == compared]
+        for link in self._network.airwaves.radios[node].links.values():
+            if link.fading is not None or link.outages:
+                symbols = link.fading.memory if link.fading else 0
+                memories.append(max(symbols / self._network.schedule.exchange, 1))
+        return max(memories, default=0)
 
     def of_flows(self, flows: Iterable[Flow]) -> float:
         schedule = self._network.schedule

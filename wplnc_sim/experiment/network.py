@@ -13,6 +13,7 @@ from wplnc_sim.experiment.airwaves import Airwaves, in_symbols
 from wplnc_sim.experiment.flows import horizon, new_source, open_account, planned_trip
 from wplnc_sim.experiment.processes import Processes
 from wplnc_sim.mac.planner.hops import Flow
+from wplnc_sim.mac.planner.schedule import Schedule
 from wplnc_sim.mac.planner.training import Turn
 from wplnc_sim.mac.scheduled import ScheduledMac
 from wplnc_sim.metrics.ledger import Ledger
@@ -57,6 +58,7 @@ class Network:
         self._framers = {name: self._new_framer(radio) for name, radio in radios.items()}
         transmitters = {name: framer.transmit for name, framer in self._framers.items()}
         self.mac = ScheduledMac(schedule, self._medium, radios, transmitters)
+        self._pairs_of_senders = _pairs_of_senders(schedule)
         self.banks: dict[str, ReceiverBank] = {}
         self.behaviours: dict[str, simpy.Process] = {}
         for turn in schedule.training:
@@ -119,14 +121,14 @@ class Network:
         name = radio.name
         air = self.plan.air
         turns = self._training_turns(radio)
-        parts = [part for sender in radio.links for part in self.schedule.data_parts(sender)]
+        nearby = [pair for sender in radio.links for pair in self._pairs_of_senders[sender]]
         own = [hop.hears[name] for _, hop in self.schedule.data_parts(name) if name in hop.hears]
         bank = ReceiverBank(
             Assembler(name, air, self._medium, self.airwaves.links, self._seeds),
             air,
             _detection(self.scenario.nodes[name], self.scenario.symbol_rate),
             pilot_rows={sender: air.pilot_rows[sender] for sender in radio.links},
-            usual_orders=[*own, *(hop.senders for _, hop in parts if len(hop.senders) == 2)],
+            usual_orders=[*own, *nearby],
             training_turns=[turn.rows for turn in turns],
             report=self.ledger.detections.mark,
         )
@@ -142,6 +144,8 @@ class Network:
         turns = []
         for turn in self.schedule.training:
             senders = turn.hears.get(radio.name) or (tuple(radio.links) if is_free else ())
+            if not senders:
+                continue
             heard = turn.heard_from(senders)
             if heard.rows and radio.name not in turn.rows:
                 turns.append(heard)
@@ -162,6 +166,15 @@ class Network:
 
     def _deadline(self, flow: Flow, sent: int) -> int:
         return self.schedule.acknowledged_by(flow, sent + self.trips[flow])
+
+
+def _pairs_of_senders(schedule: Schedule) -> dict[str, list[tuple[str, ...]]]:
+    """For each node, the hops' senders where it is one of two."""
+    pairs = defaultdict(list)
+    for hop in schedule.hops:
+        for sender in hop.senders if len(hop.senders) == 2 else ():
+            pairs[sender].append(hop.senders)
+    return pairs
 
 
 def _detection(spec: NodeSpec, symbol_rate: float) -> Detection:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.mac.planner.hops import Flow
-from wplnc_sim.scenario.plan import relays_of
+from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.stats.overflow import Overflow
 from wplnc_sim.stats.tally import Tally
@@ -58,9 +58,10 @@ class Queueing:
     def _add_relays(self, flow: Flow) -> None:
         """A relay sends as often as it hears, so its queue grows only while lone frames wait."""
         senders = {name for hop in self._network.schedule.paths[flow] for name in hop.senders}
-        for name, relay in relays_of(self._network.scenario).items():
+        for name in senders:
+            relay = self._network.scenario.nodes[name]
             if (
-                name in senders
+                isinstance(relay, RelaySpec)
                 and 2 * self._network.ledger.queues[name].longest >= relay.queue_frames
             ):
                 wait = relay.wait_s * self._network.scenario.symbol_rate

@@ -24,6 +24,10 @@ class Sampler(NamedTuple):
     """Those that carry the counted frames, by their place in the plan."""
     flows: Sequence[Flow]
     """Those whose queues may lose counted frames."""
+    fewest_symbols: int
+    """In the payload of any flow's frame."""
+    is_lengthened: bool
+    """Whether any frame of the run was sent again."""
 
     def frames(self, tally: Tally) -> Moments:
         moments = Queueing(self.network, self.flows).moments(tally, self.memory)
@@ -34,9 +38,7 @@ class Sampler(NamedTuple):
         """For symbols or bits."""
         moments = tally.moments(self.memory)
         if self.memory == 0 and self.network.scenario.code is None:
-            fewest = min(account.payload_bits for account in self.network.ledger.flows.values())
-            symbols = max(fewest // self.network.plan.frame_format.constellation.bits_per_symbol, 1)
-            moments = moments._replace(chances=moments.chances * symbols)
+            moments = moments._replace(chances=moments.chances * self.fewest_symbols)
         burst = fades.wrong_symbols(self.network, self.links, tally)
         return moments.allowing_for(burst, self._least_variance(moments))
 
@@ -46,27 +48,36 @@ class Sampler(NamedTuple):
         Such runs alone would get an interval, from two deviations above the truth. Theirs is made
         twice as wide.
         """
-        accounts = self.network.ledger.flows.values()
-        is_lengthened = any(account.retransmissions for account in accounts)
-        return 4 * moments.scatter if is_lengthened and moments.units in _BARELY_ENOUGH_UNITS else 0
+        is_doubtful = self.is_lengthened and moments.units in _BARELY_ENOUGH_UNITS
+        return 4 * moments.scatter if is_doubtful else 0
 
 
 class Samplers:
     def __init__(self, network: Network) -> None:
         self._network = network
         self._memory = Memory(network)
+        accounts = network.ledger.flows.values()
+        fewest_bits = min(account.payload_bits for account in accounts)
+        width = network.plan.frame_format.constellation.bits_per_symbol
+        self._fewest_symbols = max(fewest_bits // width, 1)
+        self._is_lengthened = any(account.retransmissions for account in accounts)
 
     def of_flows(self, flows: Sequence[Flow]) -> Sampler:
         paths = self._network.schedule.paths
         heard = [each for flow in flows for hop in paths[flow] for each in hop.hears.items()]
-        return Sampler(self._network, self._memory.of_flows(flows), self._links(heard), flows)
+        return self._new(self._memory.of_flows(flows), self._links(heard), flows)
 
     def at(self, node: str, compared: str | None = None) -> Sampler:
         parts = self._network.schedule.data_parts(node)
         senders = [sender for _, hop in parts for sender in hop.hears.get(node, ())]
         # A node outside the schedule may listen to anyone.
         links = self._links([(node, senders or self._network.airwaves.radios[node].links)])
-        return Sampler(self._network, self._memory.at([node], compared), links, ())
+        return self._new(self._memory.at([node], compared), links, ())
+
+    def _new(self, memory: float, links: set[int], flows: Sequence[Flow]) -> Sampler:
+        return Sampler(
+            self._network, memory, links, flows, self._fewest_symbols, self._is_lengthened
+        )
 
     def _links(self, heard: Iterable[tuple[str, Iterable[str]]]) -> set[int]:
         """`heard` holds listeners, each with its senders."""

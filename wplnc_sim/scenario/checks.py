@@ -165,7 +165,7 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
 
 
 def _map_csi(scenario: Scenario, relay: str) -> str:
-    return str(getattr(relays_of(scenario)[relay].detector, "csi", "pilots"))
+    return str(getattr(dict(scenario.nodes[relay])["detector"], "csi", "pilots"))
 
 
 def _detectors(node: str, relay: RelaySpec | None) -> Iterator[tuple[KeyPath, Spec | None]]:

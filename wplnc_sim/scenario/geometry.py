@@ -2,13 +2,19 @@
 
 import math
 from collections.abc import Iterator
-from itertools import combinations
 
-from wplnc_sim.scenario.model import MAX_LINKS, Gain, Link, Scenario
+import numpy as np
+
+from wplnc_sim.nodes.specs import NodeSpec
+from wplnc_sim.scenario.model import MAX_LINKS, Gain, Link, PathLoss, Scenario
 from wplnc_sim.tools.errors import BadValueError
 
 _NEAREST_M = 1.0
 _HIGHEST_SNR_DB = 300
+# Far more than rounding can move an SNR.
+_SLACK_DB = 1e-6
+
+Named = tuple[str, NodeSpec]
 
 
 def derived_links(scenario: Scenario) -> list[Link]:
@@ -31,7 +37,7 @@ def _audible(scenario: Scenario) -> Iterator[Link]:
             raise BadValueError("path_loss needs a 'position: [x, y]' for each node", "nodes", name)
     stated = {frozenset(link.directions[0]) for link in scenario.links}
     common = {"gain": Gain(), "fading": model.fading, "outages": ()}
-    for (a, first), (b, second) in combinations(sorted(scenario.nodes.items()), 2):
+    for (a, first), (b, second) in _pairs_within_reach(scenario, model):
         metres = max(math.dist(first.position or (), second.position or ()), _NEAREST_M)
         loss = model.loss_at_1m_db + 10 * model.exponent * math.log10(metres)
         snrs = [
@@ -46,3 +52,17 @@ def _audible(scenario: Scenario) -> Iterator[Link]:
         for sender, receiver, snr_db in ((a, b, snrs[0]), (b, a, snrs[1])):
             if snr_db >= model.cutoff_snr_db:
                 yield Link.model_construct(None, from_=sender, to=receiver, snr_db=snr_db, **common)
+
+
+def _pairs_within_reach(scenario: Scenario, model: PathLoss) -> Iterator[tuple[Named, Named]]:
+    """In the order of their names. Most pairs of a large network are ruled out here, in bulk."""
+    nodes = sorted(scenario.nodes.items())
+    places = np.array([node.position for _, node in nodes])
+    powers_dbm = np.array([node.power_dbm for _, node in nodes])
+    least_dbm = model.cutoff_snr_db + model.noise_dbm - _SLACK_DB
+    for index, first in enumerate(nodes):
+        metres = np.maximum(np.hypot.reduce(places - places[index], axis=1), _NEAREST_M)
+        losses = model.loss_at_1m_db + 10 * model.exponent * np.log10(metres)
+        is_heard = np.maximum(powers_dbm, powers_dbm[index]) - losses >= least_dbm
+        for other in np.flatnonzero(is_heard[index + 1 :]):
+            yield first, nodes[index + 1 + other]

@@ -7,9 +7,10 @@ The two-way relay and the butterfly are both this case.
 
 from collections import defaultdict
 from collections.abc import Mapping
-from itertools import combinations, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
+from wplnc_sim.mac.planner.crossings import Passage, pairs_to_try
 from wplnc_sim.mac.planner.hops import Flow, Hop, Kind, Scheme
 from wplnc_sim.topology import Route, Topology
 
@@ -114,8 +115,9 @@ class _Planner:
             for place in range(1, len(route) - 1):
                 passing[self._at(flow, place)].append((flow, place))
         for relays, legs in sorted(passing.items()):
-            # A node that sent a frame has it for sure, so overhearing is the second choice.
-            for first, second in sorted(combinations(legs, 2), key=self._overhearings):
+            for one, another in pairs_to_try(self._topology, [self._around(leg) for leg in legs]):
+                first = legs[one]
+                second = legs[another]
                 obstacle = self._obstacle(first, second) or self._obstacle(second, first)
                 if obstacle is None:
                     self._join(relays, first, second)
@@ -127,13 +129,9 @@ class _Planner:
                             f"it meets {' -> '.join(other)} at {relays[0]}, but {obstacle}"
                         )
 
-    def _around(self, leg: Leg) -> tuple[str, str]:
+    def _around(self, leg: Leg) -> Passage:
         flow, place = leg
-        return self._routes[flow][place - 1], self._routes[flow][place + 1]
-
-    def _overhearings(self, legs: tuple[Leg, Leg]) -> int:
-        (before, after), (other_before, other_after) = map(self._around, legs)
-        return (after != other_before) + (other_after != before)
+        return Passage(self._routes[flow][place - 1], self._routes[flow][place + 1])
 
     def _obstacle(self, leg: Leg, other: Leg) -> str | None:
         """What keeps the next node of `other` from taking `leg`'s frame out of a combination."""

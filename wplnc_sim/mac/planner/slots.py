@@ -1,7 +1,7 @@
 """Packs hops into as few slots as it can. Hops that cannot disturb each other share one."""
 
 import heapq
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
 
@@ -14,15 +14,22 @@ Conflicts = dict[Hop, set[Hop]]
 def assign_slots(topology: Topology, paths: Iterable[Sequence[Hop]]) -> dict[Hop, int]:
     """Each path lists hops in the order that a frame takes them."""
     hops = _in_travel_order(list(paths))
-    conflicts = _conflicts(topology, hops)
     # In travel order a frame gets far in one exchange; by saturation an exchange is often shorter.
-    slots = min(
-        _first_fit(hops, conflicts),
-        _by_saturation(hops, conflicts),
-        key=lambda s: max(s.values(), default=0),
-    )
+    slots = _first_fit(topology, hops)
+    if _length(slots) > _most_at_one_node(hops):
+        slots = min(slots, _by_saturation(hops, _conflicts(topology, hops)), key=_length)
     renumbered = {slot: k for k, slot in enumerate(dict.fromkeys(slots[hop] for hop in hops))}
     return {hop: renumbered[slots[hop]] for hop in sorted(hops, key=lambda h: renumbered[slots[h]])}
+
+
+def _length(slots: dict[Hop, int]) -> int:
+    return max(slots.values(), default=-1) + 1
+
+
+def _most_at_one_node(hops: list[Hop]) -> int:
+    """No schedule is shorter, since a node takes part in one hop at a time."""
+    parts = Counter(node for hop in hops for node in {*hop.senders, *hop.hears})
+    return max(parts.values(), default=0)
 
 
 def _in_travel_order(paths: list[Sequence[Hop]]) -> list[Hop]:
@@ -55,11 +62,41 @@ def _conflicts(topology: Topology, hops: list[Hop]) -> Conflicts:
     return conflicts
 
 
-def _first_fit(hops: list[Hop], conflicts: Conflicts) -> dict[Hop, int]:
-    slots: dict[Hop, int] = {}
+def _first_fit(topology: Topology, hops: list[Hop]) -> dict[Hop, int]:
+    """Each hop in turn takes the first slot that it can. A set of slots is an integer's bits."""
+    sending: dict[str, int] = defaultdict(int)
+    listening: dict[str, int] = defaultdict(int)
+    in_use = 0
+    slots = {}
     for hop in hops:
-        taken = {slots[other] for other in conflicts[hop] if other in slots}
-        slots[hop] = next(slot for slot in count() if slot not in taken)
+        taken = 0
+        for node in (*hop.senders, *hop.hears):
+            taken |= sending[node] | listening[node]
+        # A relay with many neighbours is often busy in every slot, and then they need no look.
+        if taken != in_use:
+            taken |= _disturbed_slots(topology, hop, sending, listening)
+        lowest_free = ~taken & (taken + 1)
+        slots[hop] = lowest_free.bit_length() - 1
+        in_use |= lowest_free
+        for node in hop.senders:
+            sending[node] |= lowest_free
+        for node in hop.hears:
+            listening[node] |= lowest_free
+    return slots
+
+
+def _disturbed_slots(
+    topology: Topology, hop: Hop, sending: dict[str, int], listening: dict[str, int]
+) -> int:
+    """Those in which this hop would disturb another, or be disturbed."""
+    slots = 0
+    for listener in hop.hears:
+        for loud in topology.disturbers[listener]:
+            slots |= sending[loud]
+    for sender in hop.senders:
+        for listener in topology.listeners[sender]:
+            if sender in topology.disturbers[listener]:
+                slots |= listening[listener]
     return slots
 
 
