@@ -1,17 +1,23 @@
 """Results go to standard output, and progress and messages to standard error."""
 
+from __future__ import annotations
+
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from time import monotonic
+from typing import TYPE_CHECKING
 
-from rich import box, progress
+from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
 from wplnc_sim.report import summary
+
+if TYPE_CHECKING:
+    from rich import progress
 
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -64,6 +70,8 @@ def print_summary(result: summary.Results) -> None:
 
 
 def _progress_display(*columns: str | progress.ProgressColumn) -> progress.Progress:
+    from rich import progress
+
     errors = Console(stderr=True)
     return progress.Progress(
         *columns,
@@ -76,12 +84,20 @@ def _progress_display(*columns: str | progress.ProgressColumn) -> progress.Progr
 
 
 def live_lines() -> progress.Progress:
+    from rich import progress
+
     description = progress.TextColumn("{task.description}", markup=False)
     return _progress_display(progress.SpinnerColumn(), description, progress.TimeElapsedColumn())
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[float], None]]:
+def progress_bar() -> Iterator[Callable[[float], None] | None]:
+    """Gives None where nobody would see it."""
+    if not Console(stderr=True).is_terminal:
+        yield None
+        return
+    from rich import progress
+
     columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
     with _progress_display("{task.description}", *columns) as display:
         task = display.add_task("Starting (a first run compiles)", total=None)
