@@ -78,7 +78,7 @@ def cases():
     found = {}
     # About a tenth of what each can carry with 1,000 nodes.
     light_rates_hz = {chain: 20, separate_pairs: 20, pairs_at_one_relay: 0.05}
-    for frames in (2, 50):
+    for frames in (2, 20):
         for shape, rate_hz in light_rates_hz.items():
             for scheme in ("pnc", "nc", "routing"):
                 for traffic in (SATURATED, {"type": "poisson", "rate_hz": rate_hz}):

@@ -15,6 +15,7 @@ from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import Plan, plan, relays_of
 from wplnc_sim.scenario.sums import check_sums
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
+from wplnc_sim.tools.garbage import collected_afterwards
 from wplnc_sim.tools.registry import Spec
 from wplnc_sim.tools.seeds import Seeds
 
@@ -23,6 +24,7 @@ DEFAULT_FRAMES = 1000
 _PILOTS_TRIED = 16
 
 
+@collected_afterwards()
 def complete(scenario: Scenario) -> Scenario:
     """The scenario with every default filled in, once it is known to be able to run."""
     if scenario.links or scenario.path_loss is None:

@@ -36,7 +36,8 @@ def _audible(scenario: Scenario) -> Iterator[Link]:
         if node.position is None:
             raise BadValueError("path_loss needs a 'position: [x, y]' for each node", "nodes", name)
     stated = {frozenset(link.directions[0]) for link in scenario.links}
-    common = {"gain": Gain(), "fading": model.fading, "outages": ()}
+    # Copying is several times as quick as constructing, and there may be very many.
+    blank = Link.model_construct(None, gain=Gain(), fading=model.fading, outages=())
     for (a, first), (b, second) in _pairs_within_reach(scenario, model):
         metres = max(math.dist(first.position or (), second.position or ()), _NEAREST_M)
         loss = model.loss_at_1m_db + 10 * model.exponent * math.log10(metres)
@@ -47,11 +48,11 @@ def _audible(scenario: Scenario) -> Iterator[Link]:
         if max(snrs) < model.cutoff_snr_db or frozenset((a, b)) in stated:
             continue
         if snrs[0] == snrs[1]:
-            yield Link.model_construct(None, between=(a, b), snr_db=snrs[0], **common)
+            yield blank.model_copy(update={"between": (a, b), "snr_db": snrs[0]})
             continue
         for sender, receiver, snr_db in ((a, b, snrs[0]), (b, a, snrs[1])):
             if snr_db >= model.cutoff_snr_db:
-                yield Link.model_construct(None, from_=sender, to=receiver, snr_db=snr_db, **common)
+                yield blank.model_copy(update={"from_": sender, "to": receiver, "snr_db": snr_db})
 
 
 def _pairs_within_reach(scenario: Scenario, model: PathLoss) -> Iterator[tuple[Named, Named]]:
