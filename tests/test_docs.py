@@ -13,7 +13,7 @@ import sys
 import pytest
 from support import ROOT, wplnc
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(?ms)^```(\w+)\n(.*?)^```")
 RUNNABLE = [page for page in PAGES if re.search("```(python|console)", page.read_text("utf-8"))]
 
@@ -50,6 +50,7 @@ def test_links_lead_somewhere(page):
         assert (page.parent / target).exists(), target
 
 
-def test_the_reference_matches_the_schema():
-    generator = runpy.run_path(ROOT / "docs/make_reference.py")
+@pytest.mark.parametrize("script", ["make_reference.py", "make_api.py"])
+def test_generated_pages_are_up_to_date(script):
+    generator = runpy.run_path(ROOT / "docs" / script)
     assert generator["PAGE"].read_text("utf-8") == generator["reference"]()

@@ -13,7 +13,10 @@ from wplnc_sim.tools.errors import RunError
 
 @dataclass(frozen=True)
 class DetectorSetup:
+    """What a detector or a retraining policy is given when it is made, once for each receiver."""
+
     alphabet: Alphabet
+    """The combinations of symbols that it is to tell apart, and their labels."""
     rng: np.random.Generator
     """The detector's own: drawing from it changes nothing else in the run."""
 
@@ -24,6 +27,7 @@ class Block(NamedTuple):
     samples: Samples
     """(n,): the payload."""
     pilots: Samples
+    """(pilots,): the samples of the pilots."""
     pilot_pairs: Array
     """The pair that each pilot is agreed to carry."""
     channel: Channel | None

@@ -14,6 +14,8 @@ from wplnc_sim.tools.arrays import Array, Floats, Samples
 
 
 class Examples(NamedTuple):
+    """Samples with their targets, for one epoch."""
+
     samples: Samples
     """(n,)."""
     probabilities: Floats
@@ -36,6 +38,8 @@ class Reality(NamedTuple):
 
 @dataclass(frozen=True)
 class Lesson:
+    """What `LearnedDetector.fit` is to learn from: after the training symbols, or after a frame."""
+
     draw: Callable[[], Examples]
     """One epoch's examples: newly replayed, or the same known ones in a new order."""
     size: int
@@ -57,7 +61,10 @@ class Lesson:
 
 
 class Training(NamedTuple):
+    """What a `fit` cost, and how it went."""
+
     operations: int = 0
+    """Arithmetic operations. Under a `compute_rate` they take time."""
     losses: Sequence[float] = ()
     """Epoch by epoch."""
 

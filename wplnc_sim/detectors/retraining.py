@@ -25,8 +25,11 @@ class Retrain:
     """A policy's order to train now."""
 
     data: Source = "replay"
+    """`replay`, `pilots` or `decisions`."""
     fresh: bool = False
+    """Whether to start over from random weights."""
     epochs: int | None = None
+    """By default the detector's own number."""
     window: int = 8
     """How many recent frames give their pilots, unless the data is replayed."""
 
@@ -35,7 +38,8 @@ class Status(Protocol):
     """What a policy may go by. It has seen the current frame, but not its true symbols."""
 
     @property
-    def frames_since_training(self) -> int: ...
+    def frames_since_training(self) -> int:
+        """The current frame included."""
 
     @property
     def drift(self) -> float:
@@ -47,7 +51,10 @@ class Status(Protocol):
 
 
 class RetrainingPolicy(ABC):
+    """Decides, frame by frame, whether a learned detector trains again, and on what."""
+
     retrains: ClassVar[bool] = True
+    """False for a policy that never does."""
     tracks_clusters = True
     """False spares the tracking, for a policy that neither replays nor asks for `drift`."""
     memory: float = 1

@@ -7,7 +7,10 @@ from wplnc_sim.tools.arrays import Array
 
 
 class FrameId(NamedTuple):
-    """Names a frame. Each flow numbers its frames from 0."""
+    """Names a frame by its `source`, its `destination` and its `number`.
+
+    Each flow numbers its frames from 0.
+    """
 
     source: str
     destination: str

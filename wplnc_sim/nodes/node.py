@@ -33,6 +33,7 @@ class Frame(NamedTuple):
     """One frame of a flow, as its source takes it."""
 
     id: FrameId
+    """To be passed to `send_frame`."""
     symbols: Symbols
     """(payload_symbols,): indices into the constellation, or bits under a code."""
 

@@ -22,7 +22,10 @@ Rate = Annotated[float, about("Frames a second", gt=0, le=1e12)]
 
 @dataclass(frozen=True)
 class TrafficSetup:
+    """What a traffic model is given, once for each direction of a flow."""
+
     rng: np.random.Generator
+    """That direction's own."""
 
 
 def traffic(name: str, base: type[Spec] = Spec) -> Callable[[Factory], Factory]:

@@ -33,16 +33,23 @@ def fading(name: str, base: type[Spec] = Spec) -> Callable[[Factory], Factory]:
 
 @dataclass(frozen=True)
 class FadingSetup:
+    """What a fading model is given when it is made, once for each link."""
+
     symbol_rate: float
+    """Symbols a second."""
     seeds: Seeds
     """This link's own: `seeds.rng(k)` always gives the same stream for the same `k`."""
     origin: int
     """When the first exchange starts, in symbols. Training comes before it."""
     slot: int
+    """The length of a slot, in symbols."""
     exchange: int
+    """The length of an exchange, in symbols."""
 
 
 class Fading(ABC):
+    """How one link's gain changes. It must be a function of time: it is asked out of order."""
+
     memory: float = math.inf
     """Symbols after which the random part has forgotten its past. Intervals rest on it."""
 

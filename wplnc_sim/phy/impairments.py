@@ -20,19 +20,25 @@ ImpairmentSpec = Annotated[Spec, IMPAIRMENTS]
 
 @dataclass(frozen=True)
 class ImpairmentSetup:
+    """What an impairment is given when it is made, once for each place where it is named."""
+
     symbol_rate: float
+    """Symbols a second."""
     rng: np.random.Generator
+    """Its own."""
     power: float
     """What the hardware is set for: 1 at a transmitter; at a receiver, all its links and noise."""
 
 
 class Impairment(ABC):
+    """Distorts all that a node sends, before the link, or all that it hears, after the noise."""
+
     def __init__(self, setup: ImpairmentSetup) -> None:
         self.setup = setup
 
     @abstractmethod
     def apply(self, samples: Samples, start: int) -> Array:
-        """The distorted samples. `start` is the time of the first, in symbols."""
+        """The (n,) samples, distorted. `start` is the time of the first, in symbols."""
 
 
 def impairment(name: str) -> Callable[[Factory], Factory]:

@@ -17,6 +17,8 @@ _REACH = 12
 
 
 class Limits(NamedTuple):
+    """In bits a symbol."""
+
     hierarchical: float
     """I(label; Y): the highest rate of each sender under separate decoding."""
     pair: float

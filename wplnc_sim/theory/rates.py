@@ -16,11 +16,15 @@ _RULES = {"map": decisions.most_probable_labels, "min_distance": decisions.neare
 
 
 class LinkRates(NamedTuple):
+    """The symbol error rate `ser` and the bit error rate `ber` of one link."""
+
     ser: float
     ber: float
 
 
 class RelayRates(NamedTuple):
+    """The relay's `relay_ser` and `relay_ber`, and end to end `ber_a_to_b` and `ber_b_to_a`."""
+
     relay_ser: float
     relay_ber: float
     ber_a_to_b: float
@@ -28,7 +32,8 @@ class RelayRates(NamedTuple):
 
 
 def one_link(modulation: str | Sequence[complex], snr_db: float) -> LinkRates:
-    """
+    """One sender and one receiver, at that Es/N0.
+
     >>> round(one_link("bpsk", snr_db=4).ber, 5)
     0.0125
     """
