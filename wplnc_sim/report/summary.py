@@ -196,8 +196,9 @@ def notes(result: Results) -> list[str]:
     rates += [(each, "ser") for r in result["relays"] for _, _, each in detectors(result, r)]
     if any(fields[name] is not None and not fields[f"{name}_ci"] for fields, name in rates):
         found.append(
-            "An interval is n/a without 10 independent stretches: that takes 10 exchanges, about "
-            "100 with a tracking detector, or 20 Doppler periods. One trained only once has none."
+            "An interval is n/a without 10 independent stretches: that takes 10 exchanges with "
+            "traffic, about 100 with a tracking detector, 20 Doppler periods, or about 20 bursts "
+            "that fill a queue. A detector that is trained only once has none."
         )
     if total["frames"] and total["drops"]["not_heard"] == total["frames"]:
         found.append(
