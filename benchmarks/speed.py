@@ -22,6 +22,8 @@ import wplnc_sim  # noqa: E402
 H = cmath.rect(1, math.radians(30))
 SNR_DB = {"bpsk": 5, "qpsk": 10}
 BATCHES = [2**k for k in range(12, 19)]
+FRAME_SYMBOLS = (128, 1024, 8192)
+SYMBOLS_IN_A_RUN = 2**23
 TURNS = 15
 
 
@@ -56,7 +58,8 @@ def at_best_batch(script, modulation):
 
 def ours(modulation, frame_symbols):
     """Whole runs, from the scenario to the results, with the default 32 pilots not counted."""
-    frames, seeds = 3000 if frame_symbols < 4096 else 1000, count()
+    frames = SYMBOLS_IN_A_RUN // frame_symbols
+    seeds = count()
     frame = {"payload_bits": frame_symbols * (2 if modulation == "qpsk" else 1)}
     scenario = two_way(
         h=H,
@@ -85,7 +88,7 @@ def compare(modulation):
             peers[name] = at_best_batch(script, modulation)
         except ImportError:
             print(f"{name} is not installed", file=sys.stderr)
-    field = peers | {f"wplnc-sim, {n}-symbol frames": ours(modulation, n) for n in (1024, 8192)}
+    field = peers | {f"wplnc-sim, {n}-symbol frames": ours(modulation, n) for n in FRAME_SYMBOLS}
     race(field.values())
     exact = wplnc_sim.theory.two_way_relay(modulation, SNR_DB[modulation], H).ber_a_to_b
     fastest = max(each.millions_a_second for each in peers.values())

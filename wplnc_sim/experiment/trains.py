@@ -12,7 +12,7 @@ from wplnc_sim.mac.trains import Trains
 from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
 
 # Enough to spread the cost of Python thinly, and few enough to stay in the processor's cache.
-SAMPLES_IN_A_TRAIN = 2**16
+SAMPLES_IN_A_TRAIN = 2**17
 _SCHEDULED_BEHAVIOURS = ("source", "sink", "relay")
 
 

@@ -106,7 +106,8 @@ class FrameScore:
         wrong = delivered & (errors > 0)
         self.frames.add(exchanges, wrong | (outcomes >= _FIRST_DROP), outcomes != ATTEMPT)
         self.series.add(exchanges, np.array([errors, bits]))
-        self.latencies.update((times - offered)[delivered].tolist())
+        latencies, frames = np.unique((times - offered)[delivered], return_counts=True)
+        self.latencies.update(dict(zip(latencies.tolist(), frames.tolist(), strict=True)))
         self.undetected_errors += int(wrong.sum())
         counts = np.bincount(outcomes.astype(int), minlength=_FIRST_DROP + len(DROP_CAUSES))
         for cause, count in zip(DROP_CAUSES, counts[_FIRST_DROP:], strict=True):
