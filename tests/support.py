@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 from wplnc_sim.cli import main
+from wplnc_sim.phy.noise import NoiseSource
 from wplnc_sim.phy.pilots import known_symbols
 
 ROOT = Path(__file__).parents[1]
@@ -47,6 +48,10 @@ def chain(relays, frames=200, **top):
 def two_rows(points, count):
     """The known symbols of two senders."""
     return np.array([known_symbols(points, row, count) for row in (0, 1)])
+
+
+def complex_noise(rng, count):
+    return NoiseSource(rng).draw(count)
 
 
 def turning(hz):

@@ -4,7 +4,7 @@ import types
 
 import numpy as np
 import pytest
-from support import OPTIMUM, turning, two_rows, two_way
+from support import OPTIMUM, complex_noise, turning, two_rows, two_way
 
 import wplnc_sim
 from wplnc_sim import theory
@@ -21,7 +21,6 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.changes import steady_stretches
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.decisions import Channel, Channels, pair_log_probs
-from wplnc_sim.phy.noise import complex_noise
 
 FROZEN = {"type": "neural", "retrain": "never"}
 WALKING = {"type": "rayleigh", "doppler_hz": 1.5}

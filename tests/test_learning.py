@@ -4,10 +4,10 @@ from typing import get_args
 import numpy as np
 import pytest
 from scipy.special import expit, log_softmax
+from support import complex_noise
 
 from wplnc_sim.learning.mlp import Activation, Loss, Mlp, Optimizer
 from wplnc_sim.learning.noise_model import fit_noise, total_variance
-from wplnc_sim.phy.noise import complex_noise
 
 ACTIVATIONS = {
     "relu": lambda x: np.maximum(x, 0),

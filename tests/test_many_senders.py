@@ -2,13 +2,12 @@
 
 import numpy as np
 import pytest
-from support import OPTIMUM, deviations
+from support import OPTIMUM, complex_noise, deviations
 
 import wplnc_sim
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.phy.noise import complex_noise
 
 # The optimum's error rate for the XOR of all, from 2,000,000 symbols sampled independently.
 REFERENCE = [

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special, stats
+from support import complex_noise
 
 from wplnc_sim.metrics.errors import count_errors
 from wplnc_sim.netcode.maps import hnc_map
@@ -11,7 +12,6 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.noise import (
-    complex_noise,
     fill_with_noise,
     on_the_circle,
     random_bits,

@@ -50,7 +50,7 @@ def run(
     """Simulates a scenario, given as for `load`. With `out`, saves results and a report there.
 
     A failed expectation raises nothing: see `Result.failures`.
-    `progress` is called after each exchange with the share of the run that is done.
+    `progress` is called from time to time, with the share of the run that is done.
     """
     loaded = load(scenario, set, seed)
     check_paths(loaded)

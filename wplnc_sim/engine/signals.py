@@ -41,6 +41,7 @@ class Reception:
     """(train, n): a row for each exchange that it stands for; usually there is one."""
     headers: dict[str, Header]
     """By sender, of the transmissions that begin at `start` and were heard whole."""
+    reported_by: tuple[object, ...] = ()
 
     @property
     def samples(self) -> Samples:

@@ -33,7 +33,7 @@ class Ledger:
         self.flows = flows
         self.timing = timing
         self.total = FrameScore(timing)
-        self.detections = Detections(layout, timing)
+        self.detections = Detections(layout, timing, horizon)
         self.guesses: dict[tuple[str, str], FrameScore] = defaultdict(lambda: FrameScore(timing))
         """By node, and by the name that its behaviour gave them."""
         self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)
@@ -68,7 +68,8 @@ class Ledger:
             del self._entries[oldest.frame]
             if oldest.is_in_flight:
                 self._lose(oldest, "not_heard")
-        entry = self._entries[frame] = Entry(account, frame, packet.symbols, offered)
+        # A copy, so that a behaviour which writes to its packet cannot change the truth.
+        entry = self._entries[frame] = Entry(account, frame, packet.symbols.copy(), offered)
         recent.append(entry)
         train = len(packet.symbols)
         self.frames_issued += train

@@ -39,7 +39,14 @@ class Packet(NamedTuple):
     function: NetworkFunction = XOR
 
     def without(self, known: "Packet") -> "Packet":
-        """What is left of this packet once a part that is known has been taken out."""
+        """What is left of this packet once a part of it, which is `known`, has been taken out."""
+        for frame in known.frames:
+            if frame not in self.frames:
+                raise ValueError(f"{frame} is no part of this packet; a Solver can combine the two")
+        return self.minus(known)
+
+    def minus(self, known: "Packet") -> "Packet":
+        # In a chain, a frame that was given up is still in the symbols, though no longer named.
         left: tuple[FrameId, ...] = ()
         position = 0
         for frame in self.frames:

@@ -20,6 +20,8 @@ class Solver:
     """
 
     def __init__(self, capacity: int) -> None:
+        if capacity < 1:
+            raise ValueError(f"a solver's capacity must be at least 1, not {capacity}")
         self._capacity = capacity
         self._known: dict[FrameId, Packet] = {}
         # An XOR's first frame is its pivot, which is in no other XOR here.
@@ -46,7 +48,10 @@ class Solver:
         return solved
 
     def forget(self, frame: FrameId) -> None:
-        """Gives up a frame, and every unsolved combination that holds it."""
+        """Gives up a frame, and every unsolved combination that holds it.
+
+        A frame that it knows is never solved again, so forget one that proves to be damaged.
+        """
         self._known.pop(frame, None)
         if self._unsolved:
             self._unsolved = [each for each in self._unsolved if frame not in each.frames]
@@ -63,7 +68,7 @@ class Solver:
                     packet = _xor(packet, other)
         for frame in packet.frames:
             if frame in self._known:
-                packet = packet.without(self._known[frame])
+                packet = packet.minus(self._known[frame])
         return packet
 
     def _take_those_simplified_by(self, packet: Packet) -> list[Packet]:

@@ -43,7 +43,7 @@ class ChainMember(Outlet):
             self._heard = Packet((), self._silence, self._map)
             return
         if self._own is not None:
-            arrived = self._heard.without(self._sent)
+            arrived = self._heard.minus(self._sent)
             if arrived.frames:
                 self._node.deliver_packet(arrived)
         elif self._screen is not None:
@@ -53,14 +53,14 @@ class ChainMember(Outlet):
         kept = screened(screen, self._receiver, heard, self._heard)
         if kept is not None:
             return kept
-        for frame in self._heard.without(self._sent).frames:
+        for frame in self._heard.minus(self._sent).frames:
             self._node.drop(frame, "screened")
         # The recurrence must go on even when the frames are given up.
         return self._heard._replace(frames=())
 
     def release(self, train: int) -> Packet:
         if self._own is None:
-            self._sent = self._heard.without(self._sent)
+            self._sent = self._heard.minus(self._sent)
         elif (new := self._node.next_packet(self._own.destination)) is not None:
             self._sent = Packet(new.frames, self._map.combine(self._heard.symbols, new.symbols))
         else:

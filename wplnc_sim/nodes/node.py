@@ -82,6 +82,7 @@ class Node:
         """A frame is lost if it has not arrived when this many later ones of its flow are taken."""
         self.mac = mac
         """The network's medium access control. `follow_schedule` runs it."""
+        self._is_built_in = settings.is_built_in
         self._clock = clock
         self._air = air
         self._radio = radio
@@ -123,12 +124,25 @@ class Node:
 
     def send_packet(self, packet: Packet) -> simpy.Event:
         """Transmits pilots and a packet's symbols, and tells receivers what those stand for."""
+        packet = self._checked(packet)
         now = self.now
         if now < self._endpoint.acknowledging_until:
             return self._after_the_acknowledgement(lambda: self.send_packet(packet))
         self._framer.transmit(packet, self._framer.usual_pilot_row(packet), now)
         self._endpoint.note_sent(packet, now)
         return self.wait_until(self._radio.sending_until)
+
+    def _checked(self, packet: Packet) -> Packet:
+        """The built-in behaviours' own packets need no check, and may stand for trains."""
+        if self._is_built_in:
+            return packet
+        if not all(type(frame) is FrameId for frame in packet.frames):
+            raise TypeError("a packet's frames are a tuple of frame ids, such as (frame.id,)")
+        if np.ndim(packet.symbols) != 2 or len(packet.symbols) != 1:
+            raise ValueError(f"a packet's symbols must be (1, n), not {np.shape(packet.symbols)}")
+        if packet.function.announced.needs_own_frame:
+            return packet
+        return packet._replace(symbols=self.frame_format.checked(packet.symbols[0]))
 
     def _after_the_acknowledgement(self, send: Callable[[], simpy.Event]) -> simpy.Event:
         def steps() -> Steps:
@@ -183,6 +197,8 @@ class Node:
 
     def next_packet(self, destination: str, train: int = 1) -> Packet | None:
         """The same as a packet. A `train` of several frames is for the MAC to ask for."""
+        if train != 1 and not self._is_built_in:
+            raise ValueError("a behaviour takes one frame at a time")
         return self._endpoint.take(destination, self._clock.now, train)
 
     def next_frame_at(self, destination: str) -> int | None:
@@ -201,13 +217,23 @@ class Node:
         packet = Packet((frame,), self.frame_format.checked(symbols))
         return not self._endpoint.deliver(packet, self.now)
 
-    def deliver_packet(self, packet: Packet) -> None:
-        """Hands over a plain packet addressed to this node. What fails its CRC is dropped."""
-        for frame in self._endpoint.deliver(packet, self._clock.now):
+    def deliver_packet(self, packet: Packet) -> bool:
+        """Hands over a plain packet addressed to this node. False if it fails its CRC.
+
+        A frame that fails is dropped.
+        """
+        if len(packet.frames) != 1:
+            raise ValueError("only a packet of one frame can be delivered; solve this one first")
+        failed = self._endpoint.deliver(self._checked(packet), self._clock.now)
+        for frame in failed:
             self.drop(frame, "crc")
+        return not failed
 
     def drop(self, frame: FrameId, cause: str = "screened") -> None:
-        """Gives a frame up. Under ARQ only its source can: elsewhere it will come again."""
+        """Gives a frame up. Under ARQ only its source can: elsewhere it will come again.
+
+        `cause` is one of those that results list under `drops`.
+        """
         self._endpoint.drop(frame, cause, self.now)
 
     def record_wait(self, since: int, queue_length: int, train: int = 1) -> None:

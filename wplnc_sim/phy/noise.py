@@ -48,10 +48,6 @@ class NoiseSource:
         return samples
 
 
-def complex_noise(rng: np.random.Generator, count: int) -> Samples:
-    return NoiseSource(rng).draw(count)
-
-
 @kernel
 def fill_with_noise(key: int, start: int, period: int, train: Samples) -> None:
     """Fills (train, n) from time `start` on. Each row begins `period` after the one before."""

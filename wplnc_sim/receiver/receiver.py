@@ -28,7 +28,7 @@ class Receiver:
 
     A reception goes through a front end, and then through a *branch* for each detector: a channel
     estimator or a learner, the detector, and the channel decoder. The first branch is the one in
-    use; the others are only compared. Each reception is worked through once, whatever is asked.
+    use; the others are only compared. Each reception is scored once, whatever is asked.
     """
 
     def __init__(
@@ -72,13 +72,20 @@ class Receiver:
             return Packet(header.frames, self._active.symbols, header.function)
         frames: tuple[FrameId, ...] = ()
         for sender in self.senders:
-            if sender in headers:
-                frames += headers[sender].frames
+            if sender not in headers:
+                raise ValueError(
+                    f"this reception holds no whole frame from {sender!r}; "
+                    "use node.receiver(*heard.headers)"
+                )
+            frames += headers[sender].frames
         self._work_through(heard)
         return Packet(frames, self._active.symbols, self._function)
 
     def detect(self, heard: Reception) -> Symbols:
-        """(symbols,): the decisions on the payload. Under a code, its bits after decoding."""
+        """(symbols,): the decisions on the payload. Under a code, its bits after decoding.
+
+        What a relay has amplified, or sent under a map that changes, needs `packet` and a `Solver`.
+        """
         self._work_through(heard)
         first: Symbols = self._active.symbols[0]
         return first.copy()
@@ -116,7 +123,8 @@ class Receiver:
             self._function = self._chooser.choose(self._active.blocks, channel)
         for branch in self.branches:
             branch.decide()
-        if self._report is not None:
+        if self._report is not None and self not in heard.reported_by:
+            heard.reported_by += (self,)
             self._report(self, heard)
 
     def _channels(self, heard: Reception) -> Channels:
