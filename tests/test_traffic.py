@@ -227,3 +227,10 @@ def test_a_timed_run_tells_frames_lost_in_an_outage_from_those_that_wait():
     scenario = two_way(snr_db=30, scheme="nc") | {"flows": flows, "stop": {"time_s": 0.06}}
     held = wplnc_sim.run(scenario, {"nodes.R.wait_s": 0.08})["flows.0"]
     assert (held["frames_lost"], held["in_flight"]) == (0, 19)
+
+
+def test_a_fade_for_each_slot_holds_through_an_acknowledgement():
+    fading = {"type": "rayleigh", "block": "slot"}
+    frame = {"payload_bits": 40, "crc": "crc32"}
+    scenario = two_way(fading=(fading, fading), snr_db=90, frame=frame, arq={}, frames=50)
+    assert wplnc_sim.run(scenario)["total.retransmissions"] == 0

@@ -62,7 +62,12 @@ class Airwaves:
         # Unequal powers make two links of one path, which fades as one.
         seeds = self._seeds.child("link", *(ends if index < len(scenario.links) else sorted(ends)))
         setup = FadingSetup(
-            scenario.symbol_rate, seeds, schedule.origin, schedule.slot, schedule.exchange
+            scenario.symbol_rate,
+            seeds,
+            schedule.origin,
+            schedule.slot,
+            schedule.exchange,
+            schedule.slot_starts,
         )
         with self._processes.blaming(f"the fading between {ends[0]!r} and {ends[1]!r}"):
             return Link(amplitude, link.fading.build(setup), outages, schedule.exchange)

@@ -45,6 +45,8 @@ class FadingSetup:
     """The length of a slot, in symbols."""
     exchange: int
     """The length of an exchange, in symbols."""
+    slot_starts: tuple[int, ...] = ()
+    """Where each slot begins within an exchange. Those of acknowledgements are shorter."""
 
 
 class Fading(ABC):
@@ -137,9 +139,12 @@ class Rayleigh(Fading):
             self.memory = 2 / doppler
         else:
             length = block if isinstance(block, int) else getattr(setup, str(block))
-            # Acknowledgements make an exchange longer than a whole number of slots.
-            period = setup.exchange if block == "slot" else length
-            self._process = BlockDraws(setup.seeds, self._draw, setup.origin, length, period)
+            period = length
+            starts: tuple[int, ...] = (0,)
+            if block == "slot":
+                period = setup.exchange
+                starts = setup.slot_starts or tuple(range(0, period, length))
+            self._process = BlockDraws(setup.seeds, self._draw, setup.origin, starts, period)
             aligned = setup.exchange % period == 0 or period % setup.exchange == 0
             self.memory = length if aligned else 3 * length
 

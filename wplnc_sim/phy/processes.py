@@ -3,9 +3,9 @@
 Each is made in numbered chunks, and a chunk's random stream depends only on its number.
 """
 
+from bisect import bisect_right
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -36,19 +36,19 @@ class _Chunks:
 
 
 class BlockDraws:
-    """Independent draws, each held for `length` symbols. Blocks start anew every `period`."""
+    """Independent draws, each held for a block. In every `period`, blocks begin at `starts`."""
 
     def __init__(
         self,
         seeds: Seeds,
         draw: Callable[[np.random.Generator, int], Array],
         origin: int,
-        length: int,
+        starts: tuple[int, ...],
         period: int,
     ) -> None:
         self._draws = _Chunks(lambda k: draw(seeds.rng(k), 4096), 4096)
         self._origin = origin
-        self._length = length
+        self._edges = (*starts, period)
         self._period = period
         # The latest draw, and a time over which it is known to hold.
         self._held = np.zeros(1, complex)
@@ -58,29 +58,32 @@ class BlockDraws:
     def values(self, start: int, count: int) -> Array:
         if self._held_from <= start <= self._held_until - count:
             return self._held
-        first = self._block(start)
-        last = self._block(start + count - 1)
-        draws = self._draws.read(first, last + 1)
-        if first == last:
-            into_period = (start - self._origin) % self._period
-            self._held = draws
+        periods, offset = divmod(start - self._origin, self._period)
+        following = bisect_right(self._edges, offset)
+        left = self._edges[following] - offset
+        if count <= left:
+            block = periods * (len(self._edges) - 1) + following - 1
+            self._held = self._draws.read(block, block + 1)
             self._held_from = start
-            left = min(self._length - into_period % self._length, self._period - into_period)
             self._held_until = start + left
-            return draws
-        return np.asarray(draws[self._block(np.arange(start, start + count)) - first])
+            return self._held
+        return self._of(self._blocks(np.arange(start, start + count)))
 
     def steady_values(self, starts: Array, count: int) -> Array | None:
         """(starts, 1), if no block ends within `count` symbols of any of these rising times."""
-        blocks = self._block(starts)
-        if (blocks != self._block(starts + (count - 1))).any():
+        blocks = self._blocks(starts)
+        if (blocks != self._blocks(starts + (count - 1))).any():
             return None
-        first = int(blocks[0])
-        return np.asarray(self._draws.read(first, int(blocks[-1]) + 1)[blocks - first, None])
+        return self._of(blocks)[:, None]
 
-    def _block(self, time: Any) -> Any:
-        periods, offset = divmod(time - self._origin, self._period)
-        return periods * -(-self._period // self._length) + offset // self._length
+    def _of(self, blocks: Array) -> Array:
+        first = int(blocks[0])
+        return np.asarray(self._draws.read(first, int(blocks[-1]) + 1)[blocks - first])
+
+    def _blocks(self, times: Array) -> Array:
+        periods, offsets = np.divmod(times - self._origin, self._period)
+        within = np.searchsorted(self._edges, offsets, "right") - 1
+        return np.asarray(periods * (len(self._edges) - 1) + within)
 
 
 class RandomWalk:

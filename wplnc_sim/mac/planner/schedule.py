@@ -43,6 +43,7 @@ class Schedule:
         ack_offsets = {hop: self.data_slots * slot + k * ack_slot for hop, k in ack_slots.items()}
         self.offsets = data_offsets | ack_offsets
         """Where each hop starts within an exchange."""
+        self.slot_starts = tuple(sorted(set(self.offsets.values())))
         self.hops = tuple(self.offsets)
         self.training = plan_training(topology, slots, training_symbols, unscheduled)
         self.origin = len(self.training) * training_symbols
