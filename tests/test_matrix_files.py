@@ -79,6 +79,17 @@ def test_punctured_bits_are_decoded_but_neither_sent_nor_paid_for(tmp_path, deco
     assert result["total.frame_errors"] == 0
 
 
+@pytest.mark.parametrize(
+    ("frame", "bits"), [({}, 2000), ({"crc": "crc32"}, 1968), ({"payload_bits": 1024}, 1024)]
+)
+def test_the_default_payload_fills_a_long_block(tmp_path, frame, bits):
+    code = {"type": "ldpc", "matrix": written(tmp_path / "h", QC.replace("5 3 8", "5 3 1000"))}
+    scenario = wplnc_sim.load(two_way(code=code, frame=frame, eb_n0_db=0))
+    assert scenario.frame.payload_bits == bits
+    assert scenario.snr_db == pytest.approx(10 * np.log10(bits / 4000))
+    assert wplnc_sim.load(scenario.to_dict()) == scenario
+
+
 def test_check_tells_of_puncturing_and_padding(tmp_path):
     code = {"type": "ldpc", "matrix": written(tmp_path / "h.qc", QC)}
     scenario = wplnc_sim.load(two_way(code=code, frame={"payload_bits": 3}))

@@ -5,26 +5,14 @@ noise. A decoder that is told of less noise than that trusts wrong symbols, and 
 higher the SNR is.
 """
 
-import math
-
 import numpy as np
 
-from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.fastmath import f32, smaller
 from wplnc_sim.phy.tiles import fixed_centre
 from wplnc_sim.tools.arrays import Array, Samples
 from wplnc_sim.tools.jit import kernel
 
 _MOST_SAMPLES = 128
-# Standard deviations of a mean square: by chance, Gaussian noise does not get this far.
-_BEYOND_CHANCE = 6
-
-
-def at_least_as_noisy_as_seen(channel: Channel, samples: Samples, points: Array) -> Channel:
-    """For a channel whose noise is known well: it is raised only on clear evidence."""
-    seen = scatter(samples, points, channel.gains)
-    margin = _BEYOND_CHANCE / math.sqrt(min(len(samples), _MOST_SAMPLES // 2))
-    return Channel(channel.gains, seen) if seen > channel.noise * (1 + margin) else channel
 
 
 @kernel

@@ -10,7 +10,13 @@ from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
-from wplnc_sim.scenario.coding import check_map, decoding_of, frame_formats, usual_hnc
+from wplnc_sim.scenario.coding import (
+    check_map,
+    decoding_of,
+    frame_formats,
+    usual_hnc,
+    with_code_defaults,
+)
 from wplnc_sim.scenario.model import Ends, Scenario
 from wplnc_sim.scenario.plan import Plan, plan, relays_of
 from wplnc_sim.scenario.sums import check_sums
@@ -96,6 +102,7 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
     def with_csi(spec: Spec) -> Spec:
         return _filled(spec, csi=scenario.csi) if isinstance(spec, ModelBasedSpec) else spec
 
+    scenario = with_code_defaults(scenario)
     layout, _ = frame_formats(scenario)
     if scenario.eb_n0_db is not None:
         scenario = scenario.model_copy(update={"snr_db": scenario.eb_n0_db + layout.es_over_eb_db})

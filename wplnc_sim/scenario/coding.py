@@ -39,6 +39,25 @@ def frame_formats(scenario: Scenario) -> tuple[FrameFormat, FrameFormat]:
     return frames, acknowledgements
 
 
+def with_code_defaults(scenario: Scenario) -> Scenario:
+    """Spells out `interleave`, and fits the default payload to a code from a matrix file.
+
+    Such a code's block may be many times that payload, and would then be mostly padding.
+    """
+    if not isinstance(scenario.code, CommonSpec):
+        return scenario
+    code = scenario.code.model_copy(update={"interleave": _is_interleaved(scenario)})
+    frame = scenario.frame
+    is_from_file = code.is_built_in and getattr(code, "matrix", None) is not None
+    if is_from_file and "payload_bits" not in frame.model_fields_set:
+        layout, _ = frame_formats(scenario)
+        assert isinstance(layout, CodedFormat)
+        if layout.payload_bits == frame.payload_bits:
+            whole_blocks = frame.payload_bits + layout.padding_bits
+            frame = frame.model_copy(update={"payload_bits": whole_blocks})
+    return scenario.model_copy(update={"code": code, "frame": frame})
+
+
 def _is_interleaved(scenario: Scenario) -> bool:
     """Above QPSK a symbol's bits fail together, and some more often than others."""
     if not isinstance(scenario.code, CommonSpec):
