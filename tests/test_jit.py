@@ -160,6 +160,19 @@ SHORT = {"payload_bits": 61, "pilots": 8}
 UNCOMPILED = {
     "bpsk": two_way(snr_db=0, frames=2, frame=SHORT),
     "8psk": two_way(snr_db=5, frames=2, frame=SHORT, modulation="8psk"),
+    "many errors and padding": two_way(
+        snr_db=-9, frames=1, frame={"payload_bits": 801}, modulation="qpsk"
+    ),
+    "256 states": two_way(
+        snr_db=-7,
+        frames=1,
+        frame=SHORT,
+        scheme="routing",
+        code={"type": "convolutional", "generators": ["561", "753"]},
+    ),
+    "neural": two_way(
+        {"type": "neural", "epochs": 6}, snr_db=0, frames=1, frame=SHORT, training_symbols=128
+    ),
     "mixture": two_way("mixture", snr_db=0, frames=2, frame=SHORT, training_symbols=64),
 }
 COUNT_ERRORS = """

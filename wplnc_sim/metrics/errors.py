@@ -35,7 +35,7 @@ def _count(sent: Symbols, decided: Symbols, bits: int, width: int, errors: Array
                 wrong_bits += _differences(ours, theirs, 1 << bit) if seen >> bit & 1 else 0
         # The last symbol's padding is not scored.
         for bit in range(count * width - bits):
-            wrong_bits -= (ours[-1] ^ theirs[-1]) >> bit & 1
+            wrong_bits -= int(ours[-1] ^ theirs[-1]) >> bit & 1
         errors[row, 0] = wrong_symbols
         errors[row, 1] = wrong_bits
 
