@@ -27,6 +27,8 @@ class CommonSpec(Spec):
 
 @dataclass(frozen=True)
 class CodeSetup:
+    """What a code is given when it is made."""
+
     bits: int
     """In a frame, its CRC included. A code with a fixed `k` is given as many blocks as it takes."""
 

@@ -29,6 +29,8 @@ class Observed(NamedTuple):
 
 @dataclass(frozen=True)
 class Clusters:
+    """Where each pair's samples land, and the one shape in which they all scatter."""
+
     centres: Array
     """(pairs,) complex128."""
     noise: Array
@@ -36,6 +38,7 @@ class Clusters:
 
     @cached_property
     def deviation(self) -> float:
+        """The root mean square of that scatter."""
         return float(np.sqrt(total_variance(self.noise)))
 
     def posteriors(self, samples: Samples) -> Floats:
