@@ -11,7 +11,9 @@ import numpy as np
 import wplnc_sim
 from wplnc_sim.scenario.plan import plan
 
-SPACING_M, PAYLOAD_BITS, PILOTS = 28, 1024, 32
+SPACING_M = 28
+PAYLOAD_BITS = 1024
+PILOTS = 32
 SIZES = (100, 1000)
 SATURATED = {"type": "saturated"}
 

@@ -31,8 +31,10 @@ def numpy_relay(samples, slopes, offsets, size):
 
 
 def numpy_script(modulation, snr_db, h, batch):
-    rng, points = np.random.default_rng(0), POINTS[modulation]
-    amplitude, size = 10 ** (snr_db / 20), len(points)
+    rng = np.random.default_rng(0)
+    points = POINTS[modulation]
+    amplitude = 10 ** (snr_db / 20)
+    size = len(points)
     model = relay_model(points, h, amplitude)
     gains = np.array([amplitude, amplitude * h], np.complex64)
     received = [gain * points for gain in gains]
@@ -59,8 +61,10 @@ def komm_script(modulation, snr_db, h, batch):
     """komm's constellation and channel, with the relay in NumPy."""
     import komm
 
-    rng, points = np.random.default_rng(0), POINTS[modulation]
-    amplitude, size = 10 ** (snr_db / 20), len(points)
+    rng = np.random.default_rng(0)
+    points = POINTS[modulation]
+    amplitude = 10 ** (snr_db / 20)
+    size = len(points)
     model = relay_model(points, h, amplitude)
     constellation = komm.Constellation(points.astype(complex))
     channel = komm.GaussianChannel(noise_power=1.0, rng=rng)
@@ -69,7 +73,8 @@ def komm_script(modulation, snr_db, h, batch):
         a, b = rng.integers(0, size, (2, batch))
         sent = constellation.indices_to_symbols(a) + h * constellation.indices_to_symbols(b)
         labels = numpy_relay(channel.transmit(amplitude * sent), *model, size)
-        broadcast, errors = constellation.indices_to_symbols(labels), 0
+        broadcast = constellation.indices_to_symbols(labels)
+        errors = 0
         for gain in (amplitude, amplitude * h):
             heard = constellation.closest_indices(channel.transmit(gain * broadcast) / gain)
             errors += int(np.bitwise_count(heard ^ a ^ b).sum())
@@ -86,20 +91,26 @@ def sionna_script(modulation, snr_db, h, batch):
     torch.set_num_threads(1)
     phy.config.seed = 0
     points = POINTS[modulation]
-    amplitude, size, bits = 10 ** (snr_db / 20), len(points), len(points) // 2
+    amplitude = 10 ** (snr_db / 20)
+    size = len(points)
+    bits = len(points) // 2
     slopes, offsets = map(torch.tensor, relay_model(points, h, amplitude))
     constellation = phy.mapping.Constellation("custom", bits, points=torch.tensor(points))
-    source, mapper = phy.mapping.BinarySource(), phy.mapping.Mapper(constellation=constellation)
-    channel, table = phy.channel.AWGN(), torch.tensor(points)
+    source = phy.mapping.BinarySource()
+    mapper = phy.mapping.Mapper(constellation=constellation)
+    channel = phy.channel.AWGN()
+    table = torch.tensor(points)
 
     @torch.inference_mode()
     def step():
-        a, b = source([batch * bits]), source([batch * bits])
+        a = source([batch * bits])
+        b = source([batch * bits])
         y = channel(amplitude * mapper(a) + amplitude * h * mapper(b), 1.0)
         scores = torch.addmm(offsets, slopes, torch.view_as_real(y).T)
         sums = (scores - scores.amax(0)).clamp_(min=-80).exp_().reshape(size, size, -1).sum(1)
         labels = (sums[1] > sums[0]).long() if size == 2 else sums.max(0).indices
-        broadcast, errors = table[labels], 0
+        broadcast = table[labels]
+        errors = 0
         for gain in (complex(amplitude), amplitude * h):
             y = channel(gain * broadcast, 1.0) * gain.conjugate()
             heard = torch.view_as_real(y)[:, :bits].reshape(-1) > 0

@@ -29,7 +29,8 @@ TURNS = 15
 
 class Contender:
     def __init__(self, turn, symbols):
-        self.turn, self.symbols = turn, symbols
+        self.turn = turn
+        self.symbols = symbols
         self.best = math.inf
         self.errors = self.simulated = 0
         turn()
@@ -98,7 +99,8 @@ def compare(modulation):
     print("|---|---|---|---|")
     for name, each in field.items():
         per_exchange = 2 * (2 if modulation == "qpsk" else 1)
-        ber, speed = each.errors / each.simulated / per_exchange, each.millions_a_second
+        ber = each.errors / each.simulated / per_exchange
+        speed = each.millions_a_second
         print(f"| {name} | {speed:.1f} | {speed / fastest:.2f} | {ber:.3e} |", flush=True)
         # One relay error can spoil every bit of an exchange.
         if abs(ber - exact) > 4 * math.sqrt(exact / each.simulated):
@@ -109,7 +111,8 @@ def main_job():
     def turn():
         return wplnc_sim.run("two_way_relay")["total.bit_errors"]
 
-    script, job = at_best_batch(numpy_script, "bpsk"), Contender(turn, 1000)
+    script = at_best_batch(numpy_script, "bpsk")
+    job = Contender(turn, 1000)
     race([script, job])
     exchanges = 5 / script.millions_a_second * 1000 / job.best
     print(f"\nThe main job takes {job.best:.2f} s, training and compared detectors included:")

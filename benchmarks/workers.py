@@ -26,7 +26,8 @@ def timed(workers):
 def main():
     wplnc_sim.run(SCENARIO, {"stop.frames": 1})
     for _ in range(2):
-        (one, rows), (two, same_rows) = timed(1), timed(2)
+        (one, rows) = timed(1)
+        (two, same_rows) = timed(2)
         assert rows == same_rows
         print(f"one worker {one:.1f} s, two {two:.1f} s: {one / two:.2f} times", flush=True)
 

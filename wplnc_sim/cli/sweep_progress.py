@@ -16,7 +16,8 @@ class SweepProgress(Watcher):
         self._lines: dict[Point, TaskID] = {}
 
     def began(self, points: list[Point], chunks_kept: int, points_dropped: int) -> None:
-        self._count, self._stopped = len(points), sum(bool(point.stopped) for point in points)
+        self._count = len(points)
+        self._stopped = sum(bool(point.stopped) for point in points)
         self._headline = self._display.add_task(self._status(), total=None)
         if chunks_kept:
             terminal.say(f"Carrying on from {chunks_kept} stored run(s).")
@@ -26,7 +27,8 @@ class SweepProgress(Watcher):
             )
 
     def changed(self, point: Point) -> None:
-        frames, bits = point.counts.rates["total.fer"], point.counts.rates["total.ber"]
+        frames = point.counts.rates["total.fer"]
+        bits = point.counts.rates["total.ber"]
         counts = f"{frames.trials:,} frames, {frames.errors:,} wrong, BER {number(bits.rate)}"
         line = terminal.text(f"{point.label}: {counts}").plain
         if not point.stopped:

@@ -90,7 +90,8 @@ class Detector:
 def checked_log_probs(detector: Detector, block: Block) -> Array:
     """A diverged network must not pass for a poor detector."""
     log_probs = np.asarray(detector.pair_log_probs(block))
-    who, shape = type(detector).__name__, (len(block.samples), detector.alphabet.size)
+    who = type(detector).__name__
+    shape = (len(block.samples), detector.alphabet.size)
     if log_probs.shape != shape:
         raise RunError(
             f"{who}.pair_log_probs must return (samples, pairs) = {shape}, not {log_probs.shape}"

@@ -93,7 +93,8 @@ class Never(RetrainingPolicy):
 
 class _Periodic(RetrainingPolicy):
     def __init__(self, order: Retrain, every: int) -> None:
-        self._order, self._every = order, every
+        self._order = order
+        self._every = every
         self.tracks_clusters = order.data == "replay"
         self.memory = every + (0 if self.tracks_clusters else order.window)
 

@@ -28,7 +28,9 @@ class Trainer:
     """Also the `Status` that its policy sees."""
 
     def __init__(self, detector: LearnedDetector, spec: LearnedSpec, setup: DetectorSetup) -> None:
-        self._detector, self._spec, self._setup = detector, spec, setup
+        self._detector = detector
+        self._spec = spec
+        self._setup = setup
         self._policy: RetrainingPolicy = spec.retrain.build(setup)
         self._tracker = ClusterTracker(setup.alphabet, spec.noise_components)
         self._noise = NoiseSource(setup.rng)

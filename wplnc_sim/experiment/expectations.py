@@ -29,10 +29,13 @@ def evaluate(scenario: Scenario, data: dict[str, Any]) -> list[dict[str, Any]]:
     entries = []
     for path, bounds in scenario.expect.items():
         try:
-            value, exists = _number_at(data, path), True
+            value = _number_at(data, path)
+            exists = True
             failure = _failure(value, bounds.min, bounds.max)
         except NoSuchPathError as error:
-            value, exists, failure = None, False, f"does not exist: {error}"
+            value = None
+            exists = False
+            failure = f"does not exist: {error}"
         entry = {"path": path, "min": bounds.min, "max": bounds.max, "value": value}
         entries.append(entry | {"exists": exists, "failure": failure})
     return entries

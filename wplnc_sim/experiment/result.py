@@ -20,7 +20,8 @@ class NoSuchPathError(KeyError):
 
 def look_up(data: Any, path: str) -> Any:
     """The value at a dotted path. Names may hold dots themselves."""
-    parts, done = path.split("."), 0
+    parts = path.split(".")
+    done = 0
     while done < len(parts):
         if isinstance(data, list):
             data = {str(index): item for index, item in enumerate(data)}
@@ -33,7 +34,8 @@ def look_up(data: Any, path: str) -> Any:
             place = ".".join(parts[:done]) or "the results"
             missing = parts[done]
             raise NoSuchPathError(f"no {quoted(missing)} in {place}; {suggestion(missing, keys)}")
-        data, done = keys[".".join(parts[done:end])], end
+        data = keys[".".join(parts[done:end])]
+        done = end
     return data
 
 
@@ -46,7 +48,9 @@ class Result(Mapping[str, Any]):
         recording: Recording | None = None,
         weights: dict[str, Weights] | None = None,
     ) -> None:
-        self.data, self.recording, self.weights = data, recording, weights or {}
+        self.data = data
+        self.recording = recording
+        self.weights = weights or {}
         self.files: dict[int, bytes] = {}
         """What arrived of each file that was sent, by the flow's index."""
 

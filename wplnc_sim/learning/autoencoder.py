@@ -15,7 +15,8 @@ SampledChannel = Callable[[Array], Array]
 
 _BATCH = 512
 _HIDDEN = (48, 48)
-_DECODER_RATE, _POINT_RATE = 0.01, 0.02
+_DECODER_RATE = 0.01
+_POINT_RATE = 0.02
 # How far the points are shaken to feel out a channel that gives no gradient.
 _EXPLORATION = 0.08
 _NUDGE = 1e-3
@@ -85,13 +86,16 @@ def _unit_energy(points: Array) -> Array:
 
 class _Trainee:
     def __init__(self, problem: _Problem, rng: np.random.Generator) -> None:
-        self._problem, self._rng, self._noise = problem, rng, NoiseSource(rng)
+        self._problem = problem
+        self._rng = rng
+        self._noise = NoiseSource(rng)
         shape = (problem.table.ndim, len(problem.table))
         self.points = _unit_energy(rng.normal(size=shape) + 1j * rng.normal(size=shape))
         self._labels = np.arange(problem.table.max() + 1)[:, None]
         self._decoder = Mlp((2, *_HIDDEN, len(self._labels)), rng, "leaky_relu")
         self._optimizer = Optimizer(self._decoder, batch_size=_BATCH // 2)
-        self._momentum, self._power = np.zeros(shape, complex), 0.0
+        self._momentum = np.zeros(shape, complex)
+        self._power = 0.0
         self._scale = 1.5 / float(np.sqrt(np.mean(np.abs(self._send()[1]) ** 2)))
 
     def decode(self, samples: Samples) -> Array:
@@ -142,7 +146,8 @@ class _Trainee:
         return np.asarray(losses - means[symbols])
 
     def _through_distortion(self, slope: Array) -> Array:
-        distort, points = self._problem.distort, self.points
+        distort = self._problem.distort
+        points = self.points
         along = [
             (distort(points + d) - distort(points - d)) / (2 * _NUDGE)
             for d in (_NUDGE, _NUDGE * 1j)

@@ -69,7 +69,8 @@ def _times_slope(deltas: Floats, outputs: Floats, activation: int) -> None:
 @kernel
 def _copy_columns(source: Floats, start: int, target: Floats, at: int, n: int) -> None:
     for row in range(min(source.shape[0], target.shape[0])):
-        out, values = target[row, at:], source[row, start:]
+        out = target[row, at:]
+        values = source[row, start:]
         for i in range(n):
             out[i] = values[i]
 
@@ -77,9 +78,11 @@ def _copy_columns(source: Floats, start: int, target: Floats, at: int, n: int) -
 @kernel
 def _forward(weights: Floats, sizes: Array, activation: int, units: Floats) -> None:
     """Fills every layer after the inputs. The last is left linear."""
-    at, row = 0, 0
+    at = 0
+    row = 0
     for layer in range(sizes.size - 1):
-        fan_in, fan_out = sizes[layer], sizes[layer + 1]
+        fan_in = sizes[layer]
+        fan_out = sizes[layer + 1]
         biases = at + fan_in * fan_out
         out = units[row + fan_in : row + fan_in + fan_out]
         np.dot(weights[at:biases].reshape(fan_out, fan_in), units[row : row + fan_in], out)
@@ -89,7 +92,8 @@ def _forward(weights: Floats, sizes: Array, activation: int, units: Floats) -> N
                 out[unit, i] += bias
         if layer < sizes.size - 2:
             _activate(out.ravel(), activation)
-        at, row = biases + fan_out, row + fan_in
+        at = biases + fan_out
+        row = row + fan_in
 
 
 @kernel
@@ -113,7 +117,8 @@ def _cross_entropy(logits: Floats, deltas: Floats) -> float:
     loss = f32(0)
     for row in range(logits.shape[0]):
         for i in range(n):
-            target, shifted = deltas[row, i], logits[row, i] - top[i]
+            target = deltas[row, i]
+            shifted = logits[row, i] - top[i]
             loss += target * (log_positive(target + f32(1e-30)) - shifted)
             logits[row, i] = exp_negative(shifted)
             sums[i] += logits[row, i]
@@ -143,13 +148,16 @@ def _squared_error(logits: Floats, deltas: Floats) -> float:
 def _backward(
     weights: Floats, sizes: Array, activation: int, units: Floats, deltas: Floats, out: Floats
 ) -> None:
-    end, row = weights.size, units.shape[0]
+    end = weights.size
+    row = units.shape[0]
     for layer in range(sizes.size - 2, -1, -1):
-        fan_in, fan_out = sizes[layer], sizes[layer + 1]
+        fan_in = sizes[layer]
+        fan_out = sizes[layer + 1]
         biases = end - fan_out
         at = biases - fan_in * fan_out
         row -= fan_out
-        delta, below = deltas[row : row + fan_out], units[row - fan_in : row]
+        delta = deltas[row : row + fan_out]
+        below = units[row - fan_in : row]
         np.dot(delta, below.T, out[at:biases].reshape(fan_out, fan_in))
         for unit in range(fan_out):
             total = f32(0)
@@ -178,7 +186,8 @@ def _there_and_back(
     """For `n` samples from `start`: their summed loss and every unit's delta."""
     units = np.empty((_count_units(sizes), n), f32)
     deltas = np.empty(units.shape, f32)
-    logits, errors = units[-sizes[-1] :], deltas[-sizes[-1] :]
+    logits = units[-sizes[-1] :]
+    errors = deltas[-sizes[-1] :]
     _copy_columns(inputs, start, units, 0, n)
     _copy_columns(targets, start, errors, 0, n)
     _forward(weights, sizes, activation, units)
@@ -239,7 +248,8 @@ def _adam_step(
         mean = f32(0.9) * moments[0, k] + f32(0.1) * slope[k]
         mean = mean if abs(mean) > f32(1e-20) else f32(0)
         square = f32(0.999) * moments[1, k] + f32(0.001) * slope[k] * slope[k] + f32(1e-19)
-        moments[0, k], moments[1, k] = mean, square
+        moments[0, k] = mean
+        moments[1, k] = square
         weight = keep * weights[k] - stride * mean / np.sqrt(square)
         weights[k] = weight if abs(weight) > f32(1e-12) else f32(0)
 
@@ -259,7 +269,9 @@ def descend(
     decay: float,
 ) -> float:
     """One epoch, after `steps` earlier steps: by Adam, or plainly if `moments` is empty."""
-    total, count, slope = 0.0, inputs.shape[1], np.empty(weights.size, f32)
+    total = 0.0
+    count = inputs.shape[1]
+    slope = np.empty(weights.size, f32)
     for first in range(0, count, batch):
         stop = min(first + batch, count)
         mean = gradient(weights, sizes, activation, loss, inputs, targets, first, stop, slope)

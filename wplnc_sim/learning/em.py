@@ -23,17 +23,18 @@ def _responsibilities(
     components = noise.shape[1]
     for pair in range(centres.size):
         for k in range(components):
-            real, imag = (
-                f32(centres[pair].real + noise[0, k]),
-                f32(centres[pair].imag + noise[1, k]),
-            )
-            sharp, prior = f32(1 / noise[2, k]), f32(np.log(noise[3, k] / noise[2, k]))
+            real = f32(centres[pair].real + noise[0, k])
+            imag = f32(centres[pair].imag + noise[1, k])
+            sharp = f32(1 / noise[2, k])
+            prior = f32(np.log(noise[3, k] / noise[2, k]))
             row = pair * components + k
             for i in range(n):
-                dx, dy = y[0, i] - real, y[1, i] - imag
+                dx = y[0, i] - real
+                dy = y[1, i] - imag
                 possible = (pairs[i] == UNKNOWN) | (pairs[i] == pair)
                 shares[row, i] = prior - (dx * dx + dy * dy) * sharp if possible else f32(-1e30)
-    top, sums = work[0], work[1]
+    top = work[0]
+    sums = work[1]
     column_maxima(shares, top, n)
     for i in range(n):
         sums[i] = 0
@@ -60,7 +61,8 @@ def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: A
     cluster's centre.
     """
     components = noise.shape[1]
-    y, work = np.empty((2, TILE), f32), np.empty((2, TILE), f32)
+    y = np.empty((2, TILE), f32)
+    work = np.empty((2, TILE), f32)
     shares = np.empty((centres.size * components, TILE), f32)
     fill(sums, 0.0)
     likelihood = 0.0
@@ -69,11 +71,15 @@ def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: A
         split_axes(samples[start:], y, n)
         likelihood += _responsibilities(y, pairs[start:], centres, noise, shares, work, n)
         for row in range(shares.shape[0]):
-            pair, k = row // components, row % components
-            real, imag = f32(centres[pair].real), f32(centres[pair].imag)
+            pair = row // components
+            k = row % components
+            real = f32(centres[pair].real)
+            imag = f32(centres[pair].imag)
             mass = along = across = spread = f32(0)
             for i in range(n):
-                share, dx, dy = shares[row, i], y[0, i] - real, y[1, i] - imag
+                share = shares[row, i]
+                dx = y[0, i] - real
+                dy = y[1, i] - imag
                 mass += share
                 along += share * dx
                 across += share * dy
@@ -94,7 +100,8 @@ def fit_gains(
     Returns the likelihood, the mean squared offset from the centres, and the iterations taken.
     """
     senders, count = points.shape
-    centres, pull = np.empty(count, np.complex128), np.empty(count, np.complex128)
+    centres = np.empty(count, np.complex128)
+    pull = np.empty(count, np.complex128)
     mass = np.empty(count)
     sums = np.empty((count, noise.shape[1], 4))
     likelihood = 0.0
@@ -107,15 +114,18 @@ def fit_gains(
                 centres[pair] += gains[sender] * points[sender, pair]
         likelihood = expect(samples, pairs, centres, noise, sums)
         for pair in range(count):
-            mass[pair], pull[pair] = 0, 0
+            mass[pair] = 0
+            pull[pair] = 0
             for k in range(noise.shape[1]):
-                share, offset = sums[pair, k, 0], complex(sums[pair, k, 1], sums[pair, k, 2])
+                share = sums[pair, k, 0]
+                offset = complex(sums[pair, k, 1], sums[pair, k, 2])
                 mass[pair] += share / noise[2, k]
                 pull[pair] += (offset - share * complex(noise[0, k], noise[1, k])) / noise[2, k]
         # Weighted least squares, a sender at a time.
         rise = 0.0
         for sender in range(senders):
-            force, stiffness = 0j, 0.0
+            force = 0j
+            stiffness = 0.0
             for pair in range(count):
                 force += pull[pair] * points[sender, pair].conjugate()
                 stiffness += mass[pair] * abs(points[sender, pair]) ** 2
@@ -137,7 +147,8 @@ def fit_gains(
 def posteriors(samples: Samples, centres: Array, noise: Array, out: Floats) -> None:
     """Fills (pairs, n) with the probability of each pair."""
     components = noise.shape[1]
-    y, work = np.empty((2, TILE), f32), np.empty((2, TILE), f32)
+    y = np.empty((2, TILE), f32)
+    work = np.empty((2, TILE), f32)
     shares = np.empty((centres.size * components, TILE), f32)
     unknown = np.empty(TILE, np.int32)
     fill(unknown, UNKNOWN)

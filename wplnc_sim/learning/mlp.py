@@ -82,7 +82,9 @@ class Optimizer:
         weight_decay: float = 0.0,
     ) -> None:
         self.network = network
-        self._name, self._batch_size, self._decay = name, batch_size, float(weight_decay)
+        self._name = name
+        self._batch_size = batch_size
+        self._decay = float(weight_decay)
         self._moments = np.zeros((2, len(network.weights) * (name == "adam")), np.float32)
         self._steps = 0
 

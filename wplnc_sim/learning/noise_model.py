@@ -25,7 +25,8 @@ def fit_noise(residuals: Array, most_components: int, floor: float) -> tuple[Arr
     while candidates and candidates[0].shape[1] <= min(most_components, 4 * best.shape[1]):
         score, noise = max(map(fitter.refine, candidates), key=lambda fit: fit[0])
         if score > best_score:
-            best, best_score = noise, score
+            best = noise
+            best_score = score
         candidates = [_split_apart(noise, residuals), _split_by_width(noise)]
     return best, fitter.densities
 
@@ -48,7 +49,8 @@ def _split_apart(noise: Array, residuals: Array) -> Array:
 
 
 def _split_by_width(noise: Array) -> Array:
-    narrow, wide = np.array([[1], [1], [0.5], [0.85]]), np.array([[1], [1], [4], [0.15]])
+    narrow = np.array([[1], [1], [0.5], [0.85]])
+    wide = np.array([[1], [1], [4], [0.15]])
     return np.hstack([noise * narrow, noise * wide])
 
 
@@ -70,7 +72,8 @@ class _Fitter:
         floor = max(self._floor, 1e-3 * noise[2].min())
         likelihood = -np.inf
         for _ in range(_ITERATIONS):
-            before, likelihood = likelihood, self.likelihood(noise)
+            before = likelihood
+            likelihood = self.likelihood(noise)
             mass, *moments = self._sums[0].T
             real, imag, power = moments / mass
             variance = np.maximum(power - real**2 - imag**2, floor)

@@ -52,10 +52,8 @@ class Recogniser:
         features = np.hstack([signatures(each) for each in blocks])
         truth = np.repeat(np.arange(len(on_air)), blocks_per_answer)
         self._thresholds = _best_thresholds(features[0], truth)
-        self._mean, self._spread = (
-            features.mean(axis=1)[:, None],
-            features.std(axis=1)[:, None] + 1e-6,
-        )
+        self._mean = features.mean(axis=1)[:, None]
+        self._spread = features.std(axis=1)[:, None] + 1e-6
         self._network = _trained((features - self._mean) / self._spread, truth, rng)
 
     def __call__(self, samples: Samples, method: Method = "neural") -> int | str:
@@ -108,6 +106,7 @@ def _trained(features: Array, truth: Array, rng: np.random.Generator) -> Mlp:
     optimizer = Optimizer(network, weight_decay=0.1)
     for epoch in range(_EPOCHS):
         order = rng.permutation(len(truth))
-        inputs, targets = features.take(order, axis=1), (classes == truth[order]).astype(np.float32)
+        inputs = features.take(order, axis=1)
+        targets = (classes == truth[order]).astype(np.float32)
         optimizer.epoch(inputs, targets, 0.01 * (1 - epoch / _EPOCHS))
     return network

@@ -41,11 +41,13 @@ def _count_close_pairs(blocks: Samples, radii: Floats, shares: Floats) -> None:
     for index in range(len(blocks)):
         block = blocks[index]
         for j in range(n):
-            row, other = distances[j * n :], block[j]
+            row = distances[j * n :]
+            other = block[j]
             for i in range(n):
                 row[i] = (block[i].real - other.real) ** 2 + (block[i].imag - other.imag) ** 2
         for k in range(radii.size):
-            count, radius = np.int32(0), radii[k]
+            count = np.int32(0)
+            radius = radii[k]
             for i in range(distances.size):
                 count = np.int32(count + (distances[i] < radius))
             shares[k, index] = count / distances.size
@@ -66,9 +68,11 @@ def _fit(block: Samples, unknown: Array, clusters: int, rng: np.random.Generator
         centres[k] = block[np.argmax(gaps * (1 + 0.5 * rng.random(len(block))))]
         gaps = np.minimum(gaps, np.abs(block - centres[k]))
     noise = np.array([[0], [0], [np.mean(gaps**2) / 2 + 1e-9], [1]])
-    sums, likelihood = np.empty((clusters, 1, 4)), -np.inf
+    sums = np.empty((clusters, 1, 4))
+    likelihood = -np.inf
     for _ in range(20):
-        before, likelihood = likelihood, em.expect(block, unknown, centres, noise, sums)
+        before = likelihood
+        likelihood = em.expect(block, unknown, centres, noise, sums)
         if likelihood - before < 0.3:
             break
         mass, real, imag, spread = sums[:, 0].T

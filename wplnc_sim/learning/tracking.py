@@ -140,7 +140,8 @@ class ClusterTracker:
     def _least_squares(self, samples: Samples, pairs: Array) -> Array:
         # A frame's pilots are always the same array.
         if pairs is not self._estimated_pairs:
-            self._estimated_pairs, self._estimator = pairs, GainEstimator(self._points[:, pairs])
+            self._estimated_pairs = pairs
+            self._estimator = GainEstimator(self._points[:, pairs])
         return self._estimator.gains(samples)
 
     def _fit(self, samples: Samples, pairs: Array, start: Array, widening: float = 0) -> _Fit:
@@ -217,7 +218,8 @@ class ClusterTracker:
         ):
             residuals = heard - (gains * points[:, sent]).sum(axis=0)
             residuals -= residuals.mean()
-            variance, size = max(np.mean(np.abs(residuals) ** 2), floor), symbols.max() + 1
+            variance = max(np.mean(np.abs(residuals) ** 2), floor)
+            size = symbols.max() + 1
             force = np.zeros(size, complex)
             np.add.at(force, symbols[sent], residuals * gains[sender].conj())
             stiffness = np.bincount(symbols[sent], np.abs(gains[sender]) ** 2, size) + variance
@@ -246,7 +248,8 @@ def _grain(samples: Array) -> float:
 def _kalman_step(gains: Array, doubts: Array, measured: Array, error: float) -> None:
     """`doubts` holds each gain's variance, and how far it has been seen to wander in a frame."""
     for k in range(gains.size):
-        surprise, expected = abs(measured[k] - gains[k]) ** 2, doubts[k, 0] + error
+        surprise = abs(measured[k] - gains[k]) ** 2
+        expected = doubts[k, 0] + error
         doubts[k, 1] += 0.2 * (max(surprise - expected, -error) - doubts[k, 1])
         # A jump is followed at once, without waiting for the average to rise.
         prior = doubts[k, 0] + max(0.0, doubts[k, 1], surprise - 4 * expected)

@@ -101,7 +101,8 @@ class FrameScore:
         offered, errors, bits, outcomes, times = table[:, offered >= self._timing.counted_from]
         if not len(offered):
             return
-        exchanges, delivered = self._timing.exchanges(offered), outcomes == DELIVERED
+        exchanges = self._timing.exchanges(offered)
+        delivered = outcomes == DELIVERED
         self.bits.add(exchanges, errors, bits)
         wrong = delivered & (errors > 0)
         self.frames.add(exchanges, wrong | (outcomes >= _FIRST_DROP), outcomes != ATTEMPT)
@@ -124,12 +125,11 @@ class Age:
 
     def add(self, offered: Array, arrived: Array) -> None:
         if self._latest is not None:
-            offered, arrived = np.r_[self._latest[0], offered], np.r_[self._latest[1], arrived]
+            offered = np.r_[self._latest[0], offered]
+            arrived = np.r_[self._latest[1], arrived]
         if len(offered):
-            freshest, edges = (
-                np.maximum.accumulate(offered),
-                np.maximum(arrived, self._counted_from),
-            )
+            freshest = np.maximum.accumulate(offered)
+            edges = np.maximum(arrived, self._counted_from)
             spans = np.diff(edges)
             self._area += float((spans * (edges[:-1] + spans / 2 - freshest[:-1])).sum())
             self._span += float(spans.sum())
@@ -202,9 +202,13 @@ class Metric:
     """A number that a behaviour records."""
 
     def __init__(self) -> None:
-        self.count, self.sum, self.min, self.max = 0, 0.0, np.inf, -np.inf
+        self.count = 0
+        self.sum = 0.0
+        self.min = np.inf
+        self.max = -np.inf
 
     def add(self, value: float) -> None:
         self.count += 1
         self.sum += value
-        self.min, self.max = min(self.min, value), max(self.max, value)
+        self.min = min(self.min, value)
+        self.max = max(self.max, value)

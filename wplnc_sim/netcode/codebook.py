@@ -28,16 +28,19 @@ def singular_states(first: Array, second: Array) -> Array:
 
 def merged_closest_first(centres: Array) -> HncMap:
     """A solvable map for a (size, size) table of received points."""
-    size, flat = len(centres), centres.ravel()
+    size = len(centres)
+    flat = centres.ravel()
     first, second = np.triu_indices(len(flat), 1)
     may_merge = (first // size != second // size) & (first % size != second % size)
-    first, second = first[may_merge], second[may_merge]
+    first = first[may_merge]
+    second = second[may_merge]
     order = np.argsort(np.abs(flat[first] - flat[second]).round(9), kind="stable")
     owner = list(range(len(flat)))
     # The rows and columns that each cluster occupies, as bits.
     lines = [1 << cell // size | 1 << size + cell % size for cell in owner]
     for a, b in zip(first[order].tolist(), second[order].tolist(), strict=True):
-        kept, merged = owner[a], owner[b]
+        kept = owner[a]
+        merged = owner[b]
         if not lines[kept] & lines[merged]:
             lines[kept] |= lines[merged]
             owner = [kept if each == merged else each for each in owner]

@@ -135,7 +135,8 @@ def _decide_in_registers(
     c2, c3 = fixed_centre(gains, points, 2), fixed_centre(gains, points, 3)
     if sharp > 0:
         # A solvable map of two symbols each joins pairs 0 and 3, and pairs 1 and 2.
-        decay, flipped = f32(-sharp), labels[0] == 1
+        decay = f32(-sharp)
+        flipped = labels[0] == 1
         for i in range(samples.size):
             y = samples[i]
             d0, d1, d2, d3 = _distance(y, c0), _distance(y, c1), _distance(y, c2), _distance(y, c3)
@@ -148,13 +149,15 @@ def _decide_in_registers(
     for i in range(samples.size):
         y = samples[i]
         d0, d1, d2, d3 = _distance(y, c0), _distance(y, c1), _distance(y, c2), _distance(y, c3)
-        low, high = l1 if d1 < d0 else l0, l3 if d3 < d2 else l2
+        low = l1 if d1 < d0 else l0
+        high = l3 if d3 < d2 else l2
         decided[i] = high if smaller(d2, d3) < smaller(d0, d1) else low
 
 
 @inlined
 def _distance(y: Any, centre: Any) -> Any:
-    dx, dy = y.real - centre.real, y.imag - centre.imag
+    dx = y.real - centre.real
+    dy = y.imag - centre.imag
     return dx * dx + dy * dy
 
 

@@ -181,7 +181,8 @@ class Rician(Rayleigh):
     ) -> None:
         super().__init__(setup, doppler_hz, block)
         k = 10 ** (k_db / 10)
-        self._direct, self._scattered = math.sqrt(k / (k + 1)), math.sqrt(1 / (k + 1))
+        self._direct = math.sqrt(k / (k + 1))
+        self._scattered = math.sqrt(1 / (k + 1))
         self._in_blocks = block is not None
         self._random_phase = los_phase != "fixed"
 

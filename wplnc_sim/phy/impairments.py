@@ -58,7 +58,8 @@ class Amplifier(Impairment):
             float, about("p: higher is closer to a hard limit", ge=0.5, le=20)
         ] = 2,
     ) -> None:
-        self._saturation, self._p = setup.power * 10 ** (backoff_db / 10), smoothness
+        self._saturation = setup.power * 10 ** (backoff_db / 10)
+        self._p = smoothness
 
     def apply(self, samples: Samples, start: int) -> Array:
         drive = np.abs(samples.astype(complex)) ** 2 / self._saturation
@@ -142,7 +143,9 @@ class ImpulsiveNoise(Impairment):
             float, about("Over a receiver's noise, or a transmitter's signal", ge=-100, le=100)
         ] = 20,
     ) -> None:
-        self._rng, self._probability, self._size = setup.rng, probability, 10 ** (power_db / 20)
+        self._rng = setup.rng
+        self._probability = probability
+        self._size = 10 ** (power_db / 20)
 
     def apply(self, samples: Samples, start: int) -> Array:
         struck = np.flatnonzero(self._rng.random(len(samples)) < self._probability)

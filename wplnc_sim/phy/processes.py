@@ -92,9 +92,11 @@ class RandomWalk:
     _SIZE = 16384
 
     def __init__(self, seeds: Seeds, step: float) -> None:
-        self._seeds, self._step = seeds, step
+        self._seeds = seeds
+        self._step = step
         self._chunks = _Chunks(self._make, self._SIZE)
-        self._cursor, self._level = 0, 0.0
+        self._cursor = 0
+        self._level = 0.0
 
     def _rise(self, k: int) -> float:
         return float(self._seeds.rng("rise", k).standard_normal() * self._SIZE**0.5)
@@ -155,5 +157,6 @@ class ClarkeProcess:
         if self._points_per_symbol == 1:
             return self._chunks.read(start, start + count)
         places = np.arange(start, start + count) * self._points_per_symbol
-        first, stop = int(places[0]), int(places[-1]) + 2
+        first = int(places[0])
+        stop = int(places[-1]) + 2
         return np.asarray(np.interp(places, np.arange(first, stop), self._chunks.read(first, stop)))

@@ -25,7 +25,9 @@ def scatter(samples: Samples, points: Array, gains: Array) -> float:
     count = -(-samples.size // step)
     senders, pairs = points.shape
     work = np.empty((3, count), f32)
-    real, imag, nearest = work[0], work[1], work[2]
+    real = work[0]
+    imag = work[1]
+    nearest = work[2]
     for pair in range(pairs):
         # Steady gains give a pair one centre, so the samples need to be gathered only once.
         is_steady = gains.shape[1] == 1

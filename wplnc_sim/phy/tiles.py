@@ -98,7 +98,8 @@ def _score(
         for pair in range(points.shape[1]):
             centre = fixed_centre(gains, points, pair)
             for i in range(n):
-                dx, dy = y[0, i] - centre.real, y[1, i] - centre.imag
+                dx = y[0, i] - centre.real
+                dy = y[1, i] - centre.imag
                 scores[pair, i] = -(dx * dx + dy * dy)
         return
     if points.shape[0] > 2:
@@ -111,8 +112,10 @@ def _score(
             g[2 * sender, i] = row[i].real
             g[2 * sender + 1, i] = row[i].imag
     for pair in range(points.shape[1]):
-        ar, ai = f32(points[0, pair].real), f32(points[0, pair].imag)
-        br, bi = f32(points[-1, pair].real), f32(points[-1, pair].imag)
+        ar = f32(points[0, pair].real)
+        ai = f32(points[0, pair].imag)
+        br = f32(points[-1, pair].real)
+        bi = f32(points[-1, pair].imag)
         for i in range(n):
             dx = y[0, i] - (g[0, i] * ar - g[1, i] * ai + g[2, i] * br - g[3, i] * bi)
             dy = y[1, i] - (g[0, i] * ai + g[1, i] * ar + g[2, i] * bi + g[3, i] * br)
@@ -134,7 +137,8 @@ def _score_many_moving(
                 offsets[0, i] -= part.real
                 offsets[1, i] -= part.imag
         for i in range(n):
-            dx, dy = offsets[0, i], offsets[1, i]
+            dx = offsets[0, i]
+            dy = offsets[1, i]
             scores[pair, i] = -(dx * dx + dy * dy)
 
 
@@ -150,7 +154,10 @@ def column_maxima(scores: Floats, top: Floats, n: int) -> None:
 @kernel
 def _best_rows(scores: Floats, labels: Symbols, work: Floats, decided: Symbols, n: int) -> None:
     """The label of the best row. Leaves in `work[0]` its lead over all other labels' rows."""
-    second, own, best, chosen = work[0], work[1], work[2], work[3]
+    second = work[0]
+    own = work[1]
+    best = work[2]
+    chosen = work[3]
     for i in range(n):
         second[i] = own[i] = best[i] = -np.inf
         chosen[i] = 0
@@ -162,7 +169,8 @@ def _best_rows(scores: Floats, labels: Symbols, work: Floats, decided: Symbols, 
         for i in range(n):
             chosen[i] = larger(chosen[i], f32(label) if own[i] > best[i] else f32(0))
             second[i] = larger(second[i], smaller(own[i], best[i]))
-            best[i], own[i] = larger(best[i], own[i]), -np.inf
+            best[i] = larger(best[i], own[i])
+            own[i] = -np.inf
     for i in range(n):
         second[i] = best[i] - second[i]
         decided[i] = np.int32(chosen[i])
@@ -173,7 +181,10 @@ def best_sums(
     scores: Floats, sharp: float, labels: Symbols, work: Floats, decided: Symbols, n: int
 ) -> None:
     """The label with the largest sum of exp(sharp * score) over its rows."""
-    top, total, best, chosen = work[0], work[1], work[2], work[3]
+    top = work[0]
+    total = work[1]
+    best = work[2]
+    chosen = work[3]
     column_maxima(scores, top, n)
     scale = f32(sharp)
     for i in range(n):
@@ -184,6 +195,7 @@ def best_sums(
                 total[i] += exp_negative((scores[row, i] - top[i]) * scale)
         for i in range(n):
             chosen[i] = larger(chosen[i], f32(label) if total[i] > best[i] else f32(0))
-            best[i], total[i] = larger(best[i], total[i]), 0
+            best[i] = larger(best[i], total[i])
+            total[i] = 0
     for i in range(n):
         decided[i] = np.int32(chosen[i])

@@ -48,7 +48,8 @@ def _figure(runs: Mapping[str, Result]) -> Figure:
             plot_rate(
                 over_time, series["time_s"], series["total.ber"], series["total.bits"], index, label
             )
-        rate, interval = result["total.ber"], result["total.ber_ci"]
+        rate = result["total.ber"]
+        interval = result["total.ber_ci"]
         colour = line_style(index)["color"]
         if rate:
             overall.plot(rate, index, MARKERS[index % len(MARKERS)], color=colour, markersize=4)

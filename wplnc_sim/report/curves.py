@@ -46,7 +46,8 @@ def axis_label(key: str) -> str:
 
 
 def curves_of(sweep: Results, prefix: str = "") -> list[Curve]:
-    key, groups = sweep["curve_key"], defaultdict(list)
+    key = sweep["curve_key"]
+    groups = defaultdict(list)
     for point in sweep["points"]:
         others = [f"{_short(k)} {swept_value(v)}" for k, v in point["values"].items() if k != key]
         groups[", ".join(filter(None, [prefix, *others]))].append(point)
@@ -163,7 +164,8 @@ def _overlay_theory(axes: Any, curves: list[Curve], rate: str) -> bool:
 
 def heat_map(sweep: Mapping[str, Any]) -> Figure:
     """For exactly two swept keys."""
-    points, across = sweep["points"], sweep["curve_key"]
+    points = sweep["points"]
+    across = sweep["curve_key"]
     (down,) = (key for key in points[0]["values"] if key != across)
     columns, rows = (_axis_values(points, key) for key in (across, down))
     rates = np.full((len(rows), len(columns)), np.nan)
@@ -171,7 +173,8 @@ def heat_map(sweep: Mapping[str, Any]) -> Figure:
     axes: Any = figure.subplots()
     marks = defaultdict(list)
     for point in points:
-        x, y = columns.index(point["values"][across]), rows.index(point["values"][down])
+        x = columns.index(point["values"][across])
+        y = rows.index(point["values"][down])
         rate = point["total"]["ber"]
         rates[y, x] = rate or np.nan
         if not rate:

@@ -124,7 +124,9 @@ def tables(scenario: Scenario) -> list[Table]:
             str(numbers[offset]),
             hop.kind,
             (" or " if hop.elected else " + ").join(hop.senders),
-            ", ".join(node + " (overhears)" * (node not in hop.receivers) for node in hop.hears),
+            ", ".join(
+                node if node in hop.receivers else f"{node} (overhears)" for node in hop.hears
+            ),
             ", ".join(" -> ".join(flow) for flow in hop.flows),
         ]
         for hop, offset in schedule.offsets.items()

@@ -100,15 +100,19 @@ def timeline_figure(scenario: Results, events: list[dict[str, Any]]) -> Figure:
     milliseconds = 1e3 / scenario["symbol_rate"]
     figure = new_figure(7, 1 + 0.35 * len(names))
     axes: Any = figure.subplots()
-    bars, trainings = defaultdict(list), []
+    bars = defaultdict(list)
+    trainings = []
     last = max((event["end"] for event in events if event["event"] != "train"), default=0)
     for event in events:
         if event["node"] not in names:
             continue
-        row, start = names.index(event["node"]), event["start"] * milliseconds
+        row = names.index(event["node"])
+        start = event["start"] * milliseconds
         if event["event"] == "train":
-            trainings += [(start, row - 0.38)] * (event["compared"] is None)
-            if event["compared"] is None and event["end"] > event["start"]:
+            if event["compared"] is not None:
+                continue
+            trainings.append((start, row - 0.38))
+            if event["end"] > event["start"]:
                 ends = start, min(event["end"], last) * milliseconds
                 axes.plot(ends, [row - 0.38] * 2, color=COLOURS[4])
         elif event["event"] in ("send", "receive"):

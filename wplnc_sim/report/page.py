@@ -44,7 +44,8 @@ class Page:
     """Its figures are also saved in `folder` as PNG and PDF."""
 
     def __init__(self, title: str, folder: Path) -> None:
-        self._title, self._folder = escape(title), folder
+        self._title = escape(title)
+        self._folder = folder
         self._body = [f"<h1>{self._title}</h1>"]
 
     def heading(self, text: str) -> None:

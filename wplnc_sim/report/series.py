@@ -36,7 +36,8 @@ def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
     }
     has_fading = f"relays.{relay}.h_magnitude" in series
     retrains = any(fields["retrainings"] for _, fields in paths.values())
-    heights = [2.6] + [0.9, 0.9] * has_fading + [0.9] * retrains
+    small_panels = (2 if has_fading else 0) + (1 if retrains else 0)
+    heights = [2.6] + [0.9] * small_panels
     figure = new_figure(7, sum(heights) + 0.7)
     panels = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
     for index, (path, (text, _)) in enumerate(paths.items()):
@@ -71,7 +72,8 @@ def _window_lengths(result: Results, series: Series) -> Array:
 
 
 def _plot_fading(magnitude: Any, phase: Any, series: Series, path: str) -> None:
-    times, colour = series["time_s"], COLOURS[6]
+    times = series["time_s"]
+    colour = COLOURS[6]
     with np.errstate(divide="ignore"):
         decibels = 20 * np.log10(series[f"{path}.h_magnitude"])
     magnitude.plot(times, decibels.round(6), ".-", markersize=1.5, color=colour)
@@ -87,7 +89,8 @@ def loss_figure(result: Results, recording: Recording, relay: str) -> Figure | N
     first, later = figure.subplots(1, 2, sharey=True)
     series = recording.series
     for index, (name, text, _) in enumerate(detectors(result, relay)):
-        path, style = detector_path(relay, name), line_style(index)
+        path = detector_path(relay, name)
+        style = line_style(index)
         losses = recording.first_losses.get(path, [])
         if losses or f"{path}.loss" in series:
             first.plot(

@@ -29,7 +29,8 @@ def rate(fields: Results, name: str) -> list[str]:
 
 def detectors(result: Results, relay: str) -> Iterator[tuple[str | None, str, Results]]:
     """For each of a relay's detectors: its name if compared, a description, and its results."""
-    spec, fields = result["scenario"]["nodes"][relay], result["relays"][relay]
+    spec = result["scenario"]["nodes"][relay]
+    fields = result["relays"][relay]
     yield None, f"in use: {described_detector(spec['detector'])}", fields
     for name, compared in fields["compare"].items():
         yield name, f"{name}: {described_detector(spec['compare'][name])}", compared
@@ -54,7 +55,8 @@ def ends_of(entry: Results) -> list[str]:
 
 def described_link(link: Results) -> str:
     parts = [f"{link['snr_db']:g} dB"]
-    magnitude, degrees = link["gain"]["magnitude"], link["gain"]["phase_deg"]
+    magnitude = link["gain"]["magnitude"]
+    degrees = link["gain"]["phase_deg"]
     if (magnitude, degrees) != (1, 0):
         parts.append(f"gain {magnitude:.3g} at {degrees:.3g}°")
     if link["fading"]:

@@ -139,7 +139,8 @@ def _filled(params: Any, **defaults: Any) -> Any:
 
 
 def _check_receivers(scenario: Scenario, planned: Plan) -> None:
-    common, schedule = planned.frame_format, planned.schedule
+    common = planned.frame_format
+    schedule = planned.schedule
     for (relay, _), mapping in planned.air.agreed_maps.items():
         is_informed = mapping.chosen_by == "adaptive" and _map_csi(scenario, relay) == "perfect"
         if mapping.chosen_by and not is_informed and scenario.frame.pilots < 2:
@@ -192,7 +193,8 @@ def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath) -> None
 
 
 def _check_learner(scenario: Scenario, spec: LearnedSpec, fewest: int, path: KeyPath) -> None:
-    training, pilots = scenario.training_symbols or 0, scenario.frame.pilots
+    training = scenario.training_symbols or 0
+    pilots = scenario.frame.pilots
     retrains = type(spec.retrain).factory.retrains
     has_start = spec.weights is not None or (retrains and pilots >= fewest)
     if training < fewest and (training or not has_start):

@@ -90,7 +90,8 @@ def lines_of(root: Any, path: KeyPath) -> list[int]:
     lines: list[int] = []
     for key in path:
         if isinstance(root, Listing) and isinstance(key, int) and key < len(root):
-            lines, root = [root.lines[key]], root[key]
+            lines = [root.lines[key]]
+            root = root[key]
         elif isinstance(root, Section):
             typed = [each for each in root if spelling(each) == spelling(str(key))]
             if not typed:
@@ -115,7 +116,8 @@ class _Composer:
         root = None
         for event in self._events:
             if isinstance(event, yaml.NodeEvent):
-                line, value = _line(event), self._value(event, 0)
+                line = _line(event)
+                value = self._value(event, 0)
                 if value != "" and root is not None:
                     raise DocumentError("a second '---' document; keep one scenario a file", line)
                 root = root if value == "" else value
@@ -188,7 +190,8 @@ def _merge(section: Section, sources: Any, line: int) -> None:
         present = {spelling(key) for key in section}
         for key, value in source.items():
             if spelling(key) not in present:
-                section[key], section.lines[key] = value, source.lines[key]
+                section[key] = value
+                section.lines[key] = source.lines[key]
 
 
 def _line(event: Any) -> int:

@@ -98,7 +98,8 @@ def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, dict[
 def _with_values(
     source: _Source, values: Mapping[str, Any], keys: list[str]
 ) -> tuple[dict[str, Any], dict[str, KeyPath]]:
-    written, paths = overrides.as_written(source.written), {}
+    written = overrides.as_written(source.written)
+    paths = {}
     for key in keys:
         try:
             paths[key] = overrides.assign(written, key, values[key])
@@ -137,11 +138,14 @@ def _open(scenario: ScenarioLike) -> _Source:
     if isinstance(scenario, Scenario):
         return scenario._source or _Source("scenario", Path(), None, overrides.as_written(scenario))
     if isinstance(scenario, Mapping):
-        source, data, name = _Source("scenario", Path(), None), scenario, ""
+        source = _Source("scenario", Path(), None)
+        data = scenario
+        name = ""
     else:
         path = _find(Path(scenario))
         source = _Source(str(scenario), path.parent, _read(path, str(scenario)))
-        data, name = _without_anchor_holders(source.document), path.stem
+        data = _without_anchor_holders(source.document)
+        name = path.stem
     written = overrides.as_written(source.validate(data, source.folder))
     return replace(source, written={"name": name} | written)
 

@@ -22,7 +22,8 @@ def combinations(scenario: Scenario) -> list[Combination]:
     for key in keys:
         if spelling(key.partition(".")[0]) in NOT_SIMULATED:
             raise scenario.refusal(BadValueError("sweeping it would affect nothing", "sweep", key))
-    found, effective = [], set()
+    found = []
+    effective = set()
     for typed in product(*scenario.sweep.values()):
         values = dict(zip(keys, typed, strict=True))
         point, paths = vary(scenario, values)

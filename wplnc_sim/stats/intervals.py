@@ -31,7 +31,8 @@ class Moments(NamedTuple):
 
     @classmethod
     def of(cls, errors: Array, trials: Array) -> "Moments":
-        e, t = errors[trials > 0].astype(float), trials[trials > 0].astype(float)
+        e = errors[trials > 0].astype(float)
+        t = trials[trials > 0].astype(float)
         squares = (float((a * b).sum()) for a, b in ((e, e), (e, t), (t, t)))
         sums = (len(e), int(e.sum()), int(t.sum()), *squares, int(e.max(initial=0)), len(e))
         return cls._make(sums)
@@ -69,7 +70,9 @@ class Moments(NamedTuple):
         if self.units < FEWEST_UNITS:
             return None
         tail = (1 - confidence) / 2
-        errors, trials, rate = self.errors, self.trials, self.errors / self.trials
+        errors = self.errors
+        trials = self.trials
+        rate = self.errors / self.trials
         if errors in (0, trials):
             unseen = float(-np.expm1(np.log(tail) / self.chances))
             return (0.0, unseen) if errors == 0 else (1 - unseen, 1.0)

@@ -23,7 +23,11 @@ from wplnc_sim.studies.workbench import Workbench
 from wplnc_sim.tools.arrays import Array
 from wplnc_sim.tools.seeds import Seeds
 
-_LINK_DB, _COMPRESSED_DB, _PAIR_DB, _BACKOFF_DB, _H = 16, 19, 10, 1, 1j
+_LINK_DB = 16
+_COMPRESSED_DB = 19
+_PAIR_DB = 10
+_BACKOFF_DB = 1
+_H = 1j
 _TARGET_RATE = 1e-3
 
 
@@ -48,7 +52,8 @@ def _exact(points: Array, snr_db: float, gains: Sequence[complex] = (1,)) -> flo
 def _cases(quick: bool) -> list[_Case]:
     rngs = [Seeds(seed).rng("constellation") for seed in range(1 if quick else 3)]
     effort: dict[str, Any] = {"steps": 20, "starts": 1} if quick else {}
-    qam, qpsk = constellation("16qam").points, constellation("qpsk").points
+    qam = constellation("16qam").points
+    qpsk = constellation("qpsk").points
     amplifier = Amplifier(ImpairmentSetup(1, rngs[0], power=1), _BACKOFF_DB)
     compress = partial(amplifier.apply, start=0)
 
@@ -110,7 +115,7 @@ def constellations(bench: Workbench) -> None:
     rows = [
         [
             case.title,
-            name + f", seed {seed}" * ("learned" in name),
+            f"{name}, seed {seed}" if "learned" in name else name,
             f"{case.snr_db}",
             number(case.rate(points, case.snr_db)),
             _needed_db(case, points),

@@ -37,7 +37,8 @@ def drift(bench: Workbench) -> None:
 def _by_policy(points: list[Results]) -> dict[str, Line]:
     lines: dict[str, Line] = defaultdict(list)
     for point in points:
-        detector, scores = point["values"]["nodes.R.detector"], point["detectors"]
+        detector = point["values"]["nodes.R.detector"]
+        scores = point["detectors"]
         epochs = float(point["values"]["nodes.R.detector.retrain.epochs"])
         name = "textbook" if "activation" in detector else detector["retrain"].replace("_", " ")
         lines[name].append((epochs, scores["relays.R"]))

@@ -18,14 +18,16 @@ from wplnc_sim.report.summary import Table, number
 from wplnc_sim.studies.workbench import Workbench
 from wplnc_sim.tools.arrays import Array
 
-_SNR_DB, _EXTENT = 18, 1.8
+_SNR_DB = 18
+_EXTENT = 1.8
 # Enough for a colour.
 _RAYS = 24
 _QPSK = constellation("qpsk")
 
 
 def _rate(hnc: HncMap, h: complex) -> float:
-    alphabet, gains = Alphabet([_QPSK, _QPSK], hnc), 10 ** (_SNR_DB / 20) * np.array([1, h])
+    alphabet = Alphabet([_QPSK, _QPSK], hnc)
+    gains = 10 ** (_SNR_DB / 20) * np.array([1, h])
     decide = partial(
         most_probable_labels, alphabet=alphabet, channel=Channel(gains.reshape(2, 1), 1.0)
     )

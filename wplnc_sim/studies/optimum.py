@@ -23,7 +23,8 @@ _PHASES = {"bpsk": range(0, 181, 45), "qpsk": range(0, 181, 30)}
 _MAGNITUDES = (1, 0.7)
 _SNRS_DB = range(0, 21, 2)
 _REGIONS_AT_DB = {"bpsk": 4, "qpsk": 10}
-_LOWEST_RATE_JUDGED, _LOWEST_RATE_TRAINED = 1e-3, 1e-6
+_LOWEST_RATE_JUDGED = 1e-3
+_LOWEST_RATE_TRAINED = 1e-6
 _DETECTORS = ("neural", "map", "min_distance")
 
 

@@ -53,7 +53,8 @@ def stop_reason(counts: Counts, until: Until | None) -> str | None:
         return None
     if until is None:
         return "one_run"
-    frames, bits = counts.rates["total.fer"], counts.rates["total.ber"]
+    frames = counts.rates["total.fer"]
+    bits = counts.rates["total.ber"]
     if until.frame_errors is not None and frames.errors >= until.frame_errors:
         return "frame_errors"
     if (until.precision or until.floor) and (interval := bits.interval()):
@@ -132,7 +133,8 @@ class Agenda:
         """How far to run ahead: a point that has taken many chunks will likely take more."""
         if self._until is None:
             return 1
-        chunks, frames = point.counts.chunks, max(point.counts.rates["total.fer"].trials, 1)
+        chunks = point.counts.chunks
+        frames = max(point.counts.rates["total.fer"].trials, 1)
         if not chunks:
             return 2
         left = -((frames - self._until.max_frames) * chunks // frames)

@@ -13,7 +13,9 @@ _MOST_POINTS = {"link": 64, "rayleigh_link": 4, "two_way_relay": 16}
 
 def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
     """Plain data for `theory_rates`; None unless this is one link or a fixed two-way relay."""
-    links, nodes, flows = scenario["links"], scenario["nodes"], scenario["flows"]
+    links = scenario["links"]
+    nodes = scenario["nodes"]
+    flows = scenario["flows"]
     relays = [node for node in nodes.values() if node["behaviour"] == "relay"]
     ends = [node for node in nodes.values() if node["behaviour"] in ("source", "sink")]
     if (len(ends), len(nodes), len(flows)) != (2, len(links) + 1, 1) or len(nodes) > 2 + len(
@@ -60,7 +62,8 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
 
 def theory_rates(case: dict[str, Any]) -> dict[str, float]:
     """`ber` end to end, and `ser` at the relay if there is one. Neither if they take too long."""
-    modulation, snr_db = case["modulation"], case["snr_db"]
+    modulation = case["modulation"]
+    snr_db = case["snr_db"]
     if not isinstance(modulation, str):
         modulation = [complex(point) for point in modulation]
     if constellation(modulation).size > _MOST_POINTS[case["kind"]]:

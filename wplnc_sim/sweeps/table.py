@@ -51,7 +51,8 @@ class SweepResult:
         return json.dumps(self.data, indent=1, allow_nan=False, ensure_ascii=False)
 
     def to_csv(self) -> str:
-        rows, text = self.rows, io.StringIO()
+        rows = self.rows
+        text = io.StringIO()
         table = [rows[0], *(row.values() for row in rows)]
         csv.writer(text).writerows(map(spreadsheet_cell, line) for line in table)
         return text.getvalue()
@@ -59,7 +60,8 @@ class SweepResult:
 
 def _entry(point: Point) -> dict[str, Any]:
     counts: Counts = point.counts
-    frames, bits = counts.rates["total.fer"], counts.rates["total.ber"]
+    frames = counts.rates["total.fer"]
+    bits = counts.rates["total.ber"]
     total = frame_fields(frames, bits, counts.sums)
     for group in ("drops", "latency_s"):
         total |= {f"{group}.{name}": value for name, value in total.pop(group).items()}

@@ -52,12 +52,15 @@ def _around(decide: DecisionMap, centre: complex, directions: Array, label_count
     total: Array = np.bincount(labels[:, 0], minlength=label_count).astype(float)
     ray, step = np.nonzero(labels[:, 1:] != labels[:, :-1])
     if len(ray):
-        inner, outer = labels[ray, step], labels[ray, step + 1]
-        low, high = _RADII[step], _RADII[step + 1]
+        inner = labels[ray, step]
+        outer = labels[ray, step + 1]
+        low = _RADII[step]
+        high = _RADII[step + 1]
         for _ in range(_BISECTIONS):
             middle = (low + high) / 2
             inside = labels_at(directions[ray] * middle) == inner
-            low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+            low = np.where(inside, middle, low)
+            high = np.where(inside, high, middle)
         beyond = np.exp(-(((low + high) / 2) ** 2))
         total += np.bincount(outer, beyond, label_count) - np.bincount(inner, beyond, label_count)
     return total / len(directions)

@@ -118,7 +118,8 @@ def _described(value: Any) -> str:
 
 def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
     value = _plain_outside(value)
-    origin, arguments = get_origin(annotation), get_args(annotation)
+    origin = get_origin(annotation)
+    arguments = get_args(annotation)
     if origin is Annotated:
         return _read(value, arguments[0], key, folder)
     if origin in (Union, UnionType):

@@ -75,7 +75,9 @@ class Kind:
         """Registers a type from its `definition`, as a sweep's workers do."""
         tag: dict[str, Any] = {self.tag: (Literal[name], ...)}
         spec = create_model(name, __base__=base, __doc__=factory.__doc__, **tag, **fields)
-        spec.type_kind, spec.type_name, spec.factory = self, name, factory
+        spec.type_kind = self
+        spec.type_name = name
+        spec.factory = factory
         spec.factory_keys = tuple(fields)
         spec.definition = name, factory, base, fields
         self.types[name] = spec

@@ -106,7 +106,8 @@ class _Planner:
                 del self._alone[flow], self._alone[opposite]
 
     def _is_clean(self, hop: Hop) -> bool:
-        disturbers, senders = self._topology.disturbers, set(hop.senders)
+        disturbers = self._topology.disturbers
+        senders = set(hop.senders)
         return all(disturbers[node] & senders <= set(heard) for node, heard in hop.hears.items())
 
     def join_crossings(self) -> None:
@@ -135,9 +136,11 @@ class _Planner:
 
     def _obstacle(self, leg: Leg, other: Leg) -> str | None:
         """What keeps the next node of `other` from taking `leg`'s frame out of a combination."""
-        (before, _), (other_before, other_after) = self._around(leg), self._around(other)
+        (before, _) = self._around(leg)
+        (other_before, other_after) = self._around(other)
         inbound = leg[0], leg[1] - 1
-        at_once, must_overhear = self._scheme != "nc", other_after != before
+        at_once = self._scheme != "nc"
+        must_overhear = other_after != before
         if leg in self._hops or leg in self._overhearers:
             return "one of them is already combined there"
         if inbound in self._hops and (at_once or must_overhear):
@@ -180,7 +183,8 @@ class _Planner:
 
     def _plain(self, leg: Leg) -> Hop:
         flow, place = leg
-        senders, receivers = self._at(flow, place), self._at(flow, place + 1)
+        senders = self._at(flow, place)
+        receivers = self._at(flow, place + 1)
         listeners = [*receivers, *filter(None, [self._overhearers.get(leg)])]
         hears = dict.fromkeys(listeners, senders)
         return Hop("plain", senders, receivers, (flow,), hears, elected=len(senders) > 1)

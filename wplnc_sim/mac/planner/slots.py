@@ -37,14 +37,16 @@ def _in_travel_order(paths: list[Sequence[Hop]]) -> list[Hop]:
     feeders: dict[Hop, list[Hop]] = defaultdict(list)
     for path in paths:
         for before, hop in pairwise(path):
-            feeders[hop] += [before] * (hop.kind == "coded" and before.kind == "plain")
+            if hop.kind == "coded" and before.kind == "plain":
+                feeders[hop].append(before)
     return list(
         dict.fromkeys(each for path in paths for hop in path for each in (*feeders[hop], hop))
     )
 
 
 def _conflicts(topology: Topology, hops: list[Hop]) -> Conflicts:
-    sending, busy = defaultdict(list), defaultdict(list)
+    sending = defaultdict(list)
+    busy = defaultdict(list)
     for hop in hops:
         for node in hop.senders:
             sending[node].append(hop)
