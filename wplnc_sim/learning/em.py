@@ -13,6 +13,7 @@ from wplnc_sim.tools.arrays import Array, Floats, Samples
 from wplnc_sim.tools.jit import kernel
 
 UNKNOWN = -1
+_UNIT_GAIN = np.ones(1, complex)
 
 
 @kernel
@@ -53,13 +54,7 @@ def _responsibilities(
 
 
 @kernel
-def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: Array) -> float:
-    """The E step. Returns the log-likelihood.
-
-    `pairs` (int32) holds each sample's pair, or UNKNOWN. `sums` (pairs, components, 4) gets the
-    posterior-weighted sums of 1, and of the I, Q and squared length of the offset from the
-    cluster's centre.
-    """
+def _expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: Array) -> float:
     components = noise.shape[1]
     y = np.empty((2, TILE), f32)
     work = np.empty((2, TILE), f32)
@@ -91,7 +86,18 @@ def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: A
     return likelihood
 
 
-@kernel
+def expect(samples: Samples, pairs: Array, centres: Array, noise: Array, sums: Array) -> float:
+    """The E step. Returns the log-likelihood.
+
+    `pairs` (int32) holds each sample's pair, or UNKNOWN. `sums` (pairs, components, 4) gets the
+    posterior-weighted sums of 1, and of the I, Q and squared length of the offset from the
+    cluster's centre.
+    """
+    # As one sender with a gain that may not move, so that the E step is compiled only once.
+    likelihood, _, _ = _iterate(samples, pairs, centres[None], noise, _UNIT_GAIN, 0, sums)
+    return likelihood
+
+
 def fit_gains(
     samples: Samples, pairs: Array, points: Array, noise: Array, gains: Array, most: int
 ) -> tuple[float, float, int]:
@@ -99,20 +105,35 @@ def fit_gains(
 
     Returns the likelihood, the mean squared offset from the centres, and the iterations taken.
     """
+    sums = np.empty((points.shape[1], noise.shape[1], 4))
+    return _iterate(samples, pairs, points, noise, gains, most, sums)
+
+
+@kernel
+def _iterate(
+    samples: Samples,
+    pairs: Array,
+    points: Array,
+    noise: Array,
+    gains: Array,
+    most: int,
+    sums: Array,
+) -> tuple[float, float, int]:
+    """Takes at least one E step, and at most `most` M steps."""
     senders, count = points.shape
     centres = np.empty(count, np.complex128)
     pull = np.empty(count, np.complex128)
     mass = np.empty(count)
-    sums = np.empty((count, noise.shape[1], 4))
-    likelihood = 0.0
     iteration = 0
-    while iteration < most:
-        iteration += 1
+    while True:
         for pair in range(count):
             centres[pair] = 0
             for sender in range(senders):
                 centres[pair] += gains[sender] * points[sender, pair]
-        likelihood = expect(samples, pairs, centres, noise, sums)
+        likelihood = _expect(samples, pairs, centres, noise, sums)
+        if not most:
+            break
+        iteration += 1
         for pair in range(count):
             mass[pair] = 0
             pull[pair] = 0
@@ -134,7 +155,7 @@ def fit_gains(
             rise += abs(move) ** 2 * stiffness
             for pair in range(count):
                 pull[pair] -= mass[pair] * move * points[sender, pair]
-        if rise < 0.05:
+        if rise < 0.05 or iteration == most:
             break
     spread = 0.0
     for pair in range(count):
