@@ -87,7 +87,7 @@ def test_ctrl_c_exits_130_with_a_summary():
         "signal.signal(signal.SIGINT, signal.default_int_handler)\n"
         "deliver = Node.deliver_packet\n"
         "Node.deliver_packet = lambda node, packet: (deliver(node, packet),"
-        " packet.frames[0].number == 5 and signal.raise_signal(signal.SIGINT))\n"
+        " packet.frames[0].number == 0 and signal.raise_signal(signal.SIGINT))\n"
         "sys.argv[1:] = ['run', 'direct_link']; cli.main()"
     )
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)

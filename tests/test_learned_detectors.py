@@ -247,7 +247,8 @@ def test_a_learned_detector_cannot_reach_the_truth():
     (receiver,) = network.banks["R"].receivers
     neural, optimum, mixture = receiver.branches
     accounts = network.ledger.flows.values()
-    secrets = {id(entry.payload.base) for account in accounts for entry in account.recent}
+    secrets = {id(entry.payload) for account in accounts for entry in account.recent}
+    secrets |= {id(source.take(0, 0).symbols.base) for source in network.sources.values()}
 
     def truths(*roots):
         kinds = Link | Channel | Channels | Ledger | Radio | wplnc_sim.Scenario
