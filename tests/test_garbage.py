@@ -5,7 +5,7 @@ import weakref
 
 import pytest
 
-from wplnc_sim.tools.garbage import collected_afterwards
+from wplnc_sim.tools.garbage import collected_afterwards, collected_seldom
 
 
 class Cycle:
@@ -24,6 +24,13 @@ def test_the_collector_is_left_as_it_was_found():
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+def test_its_thresholds_are_put_back():
+    before = gc.get_threshold()
+    with collected_seldom():
+        assert gc.get_threshold() > before
+    assert gc.get_threshold() == before
 
 
 def test_building_something_large_frees_what_came_before():

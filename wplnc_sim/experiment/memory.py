@@ -54,7 +54,7 @@ class Memory:
         memories = []
         for flow in flows:
             path = schedule.paths[flow]
-            memory = self.at(node for hop in path for node in hop.hears if node != flow.source)
+            memory = self.at(node for hop in set(path) for node in hop.hears if node != flow.source)
             # Across exchanges, one error or one fade reaches frames that were offered apart.
             if (spanned := schedule.travel_time(path) / schedule.exchange) > 1:
                 memory = max(memory, 1) + 2 * spanned

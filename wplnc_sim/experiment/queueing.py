@@ -57,7 +57,8 @@ class Queueing:
 
     def _add_relays(self, flow: Flow) -> None:
         """A relay sends as often as it hears, so its queue grows only while lone frames wait."""
-        senders = {name for hop in self._network.schedule.paths[flow] for name in hop.senders}
+        hops = set(self._network.schedule.paths[flow])
+        senders = {name for hop in hops for name in hop.senders}
         for name in senders:
             relay = self._network.scenario.nodes[name]
             if (

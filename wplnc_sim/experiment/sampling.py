@@ -64,7 +64,9 @@ class Samplers:
 
     def of_flows(self, flows: Sequence[Flow]) -> Sampler:
         paths = self._network.schedule.paths
-        heard = [each for flow in flows for hop in paths[flow] for each in hop.hears.items()]
+        # A set, because a chain's path takes the same two hops again and again.
+        hops = {hop for flow in flows for hop in paths[flow]}
+        heard = [each for hop in hops for each in hop.hears.items()]
         return self._new(self._memory.of_flows(flows), self._links(heard), flows)
 
     def at(self, node: str, compared: str | None = None) -> Sampler:

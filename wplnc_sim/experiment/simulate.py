@@ -12,11 +12,13 @@ from wplnc_sim.experiment.provenance import plugin_files
 from wplnc_sim.experiment.recorder import Recorder
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.tools.garbage import collected_seldom
 from wplnc_sim.version import __version__
 
 Progress = Callable[[float], None]
 
 
+@collected_seldom()
 def simulate(
     scenario: Scenario,
     record: bool = False,

@@ -1,10 +1,24 @@
-"""Spares the building of something large from being searched for garbage as it grows."""
+"""Spares a large network from being searched for garbage again and again."""
 
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 _MANY_OBJECTS = 100_000
+_NEW_OBJECTS_PER_COLLECTION = 50_000
+
+
+@contextmanager
+def collected_seldom() -> Iterator[None]:
+    """By default a large network's frames outlive several searches, and so set off full ones."""
+    thresholds = gc.get_threshold()
+    # At 0, somebody has switched collection off.
+    if 0 < thresholds[0] < _NEW_OBJECTS_PER_COLLECTION:
+        gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager
