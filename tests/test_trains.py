@@ -46,6 +46,7 @@ def scenarios(draw):
 @given(scenarios(), st.sampled_from([2000, 5000, 2**16]))
 def test_results_are_the_same_as_with_trains_of_one(scenario, samples):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(trains, "_WORTHWHILE_TRAIN", 1)
         patch.setattr(trains, "SAMPLES_IN_A_TRAIN", samples)
         assert longest_train(scenario) > 1 or samples < 5000
         in_trains = wplnc_sim.run(scenario)

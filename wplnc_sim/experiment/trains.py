@@ -13,6 +13,10 @@ from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
 
 # Enough to spread the cost of Python thinly, and few enough to stay in the processor's cache.
 SAMPLES_IN_A_TRAIN = 2**17
+# A shorter train loses more to Python than it gains from the cache.
+_WORTHWHILE_TRAIN = 16
+# How many times as many samples a run may hold at once, to reach that length.
+_BEYOND_THE_CACHE = 32
 _SCHEDULED_BEHAVIOURS = ("source", "sink", "relay")
 
 
@@ -29,7 +33,8 @@ def plan_trains(network: Network) -> Trains:
     breaks = [min(each, time_is_up) for each in breaks]
     # A large network holds many trains at once.
     samples = schedule.slot * max(len(schedule.hops) // 4, 1)
-    return Trains(max(SAMPLES_IN_A_TRAIN // samples, 1), breaks)
+    shortest = min(SAMPLES_IN_A_TRAIN * _BEYOND_THE_CACHE // samples, _WORTHWHILE_TRAIN)
+    return Trains(max(SAMPLES_IN_A_TRAIN // samples, shortest, 1), breaks)
 
 
 def _every_exchange_is_alike(network: Network) -> bool:
