@@ -36,6 +36,7 @@ class CodedFormat(FrameFormat):
         self.constellation = points
         self.payload_bits = payload_bits
         self.pilots = pilots
+        self.payload_end = self.air.payload_end
         self.length = self.air.length
 
     @property

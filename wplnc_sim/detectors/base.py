@@ -1,5 +1,6 @@
 """What a detector is given, and what it must answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -7,6 +8,7 @@ import numpy as np
 
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel, Channels
+from wplnc_sim.phy.forward_backward import Observations
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 from wplnc_sim.tools.errors import RunError
 
@@ -32,6 +34,7 @@ class Block(NamedTuple):
     """The pair that each pilot is agreed to carry."""
     channel: Channel | None
     """Estimated from the pilots, or true under `csi: perfect`. None for a learned detector."""
+    context: Observations | None = None
 
 
 @dataclass(slots=True)
@@ -44,12 +47,15 @@ class Blocks:
     length: int
     pilot_pairs: Array
     channels: Channels | None
+    contexts: Sequence[Observations] | None = None
+    """For each frame, in place of `channels`, where a pair is spread over several samples."""
 
     def block(self, row: int) -> Block:
         samples = self.train[row]
         channel = None if self.channels is None else self.channels.of(row)
         payload = samples[self.pilots : self.length]
-        return Block(payload, samples[: self.pilots], self.pilot_pairs, channel)
+        context = None if self.contexts is None else self.contexts[row]
+        return Block(payload, samples[: self.pilots], self.pilot_pairs, channel, context)
 
 
 class Detector:

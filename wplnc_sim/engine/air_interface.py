@@ -22,3 +22,4 @@ class AirInterface:
     """By node: which sequence of known symbols it uses."""
     csi: str
     """What model-based receivers know of the channel, unless their detector says otherwise."""
+    samples_per_symbol: int

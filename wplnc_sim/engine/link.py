@@ -2,18 +2,30 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from wplnc_sim.phy.fading import Fading
+from wplnc_sim.phy.multipath import FLAT
 from wplnc_sim.tools.arrays import Array, Samples
 from wplnc_sim.tools.jit import kernel
 
 Span = tuple[int, int]
 
 
+class Path(NamedTuple):
+    """One tap of a link, at one antenna."""
+
+    antenna: int
+    tap: int
+    link: "Link"
+
+
 class Link:
     """Its gain is sqrt(snr) * gain * fading(t). The rows of a train are `period` symbols apart."""
+
+    profile = FLAT
 
     def __init__(
         self,
@@ -25,9 +37,13 @@ class Link:
         self.amplitude = complex(amplitude)
         self.fading = fading
         self.outages = outages
-        self._period = period
+        self.period = period
         self._gains = np.array([[amplitude]], complex)
         self._window: tuple[int, int, int] | None = None
+
+    @property
+    def paths(self) -> Sequence[Path]:
+        return (Path(0, 0, self),)
 
     def cut(self, train: Samples, start: int, end: int) -> Samples:
         """What gets through of a transmission; the very same array if all of it does."""
@@ -41,7 +57,7 @@ class Link:
         """(train, count). An axis along which the gains do not change may have length 1."""
         if self.fading is None or self._window == (start, count, train):
             return self._gains
-        factors = self.fading.train_gains(start, count, train, self._period)
+        factors = self.fading.train_gains(start, count, train, self.period)
         gains = np.empty(factors.shape, complex)
         if factors.shape[1] not in (1, count) or not _scale(factors, self.amplitude, gains):
             who = type(self.fading).__name__

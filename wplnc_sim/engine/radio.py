@@ -24,9 +24,13 @@ from wplnc_sim.tools.arrays import Samples
 
 
 class Medium:
-    """What all radios share. The rows of a train are `period` symbols apart."""
+    """What all radios share. The rows of a train are `period` symbols apart.
 
-    def __init__(self, clock: Clock, trace: Trace, period: int = 0) -> None:
+    A transmission may be heard for up to `longest_tail` symbols after it has ended.
+    """
+
+    def __init__(self, clock: Clock, trace: Trace, period: int = 0, longest_tail: int = 0) -> None:
+        self.longest_tail = longest_tail
         self.clock = clock
         self.trace = trace
         self.period = period
@@ -75,14 +79,15 @@ class Radio:
             )
         medium = self._medium
         count = train.shape[1]
-        end = self.sending_until = now + count
+        end = now + count
+        self.sending_until = end + header.guard
         if now >= self.counted_from and not (self.outages and self._is_down(now)):
             self.symbols_sent += train.size
         if self.transmitter:
             train = apply_to_train(self.transmitter, train, now, medium.period)
         sent = self._sent
         needed_from = medium.open_windows[0] if medium.open_windows else now
-        while sent and sent[0].end <= needed_from:
+        while sent and sent[0].end + medium.longest_tail <= needed_from:
             del sent[0]
         sent.append(Transmission(now, end, train, header))
         if self._waiting:
@@ -150,7 +155,7 @@ class Radio:
     def _ends_of_frames_from(self, start: int) -> list[int]:
         """Training symbols and acknowledgements are not for behaviours to see."""
         return [
-            sent.end
+            sent.end + sent.header.guard
             for sender in self._neighbours
             for sent in sender._sent
             if sent.start == start
@@ -167,11 +172,21 @@ class Radio:
         """Fills a reception with noise and with all that overlaps it."""
         medium = self._medium
         start = heard.start
+        end = start + heard.train.shape[1]
+        medium.open_windows.remove(start)
+        self._fill(heard, noise_deviation)
+        if self.sending_until > start:
+            self._blank_own_transmissions(heard, end)
+        if medium.trace.sinks:
+            medium.trace.emit("receive", self.name, start, end, senders=list(heard.headers))
+
+    def _fill(self, heard: Reception, noise_deviation: float) -> None:
+        period = self._medium.period
+        start = heard.start
         train = heard.train
         rows, count = train.shape
         end = start + count
-        medium.open_windows.remove(start)
-        fill_with_noise(self._noise_key, start, medium.period, train)
+        fill_with_noise(self._noise_key, start, period, train)
         if noise_deviation != 1:
             train *= np.float32(noise_deviation)
         for sender in self._neighbours:
@@ -184,11 +199,7 @@ class Radio:
                     elif sent.start < end and sent.end > start:
                         _add_part(sender.name, sent, link, heard)
         if self.receiver:
-            heard.train = apply_to_train(self.receiver, train, start, medium.period)
-        if self.sending_until > start:
-            self._blank_own_transmissions(heard, end)
-        if medium.trace.sinks:
-            medium.trace.emit("receive", self.name, start, end, senders=list(heard.headers))
+            heard.train = apply_to_train(self.receiver, train, start, period)
 
     def _blank_own_transmissions(self, heard: Reception, end: int) -> None:
         for sent in self._sent:

@@ -18,6 +18,8 @@ class Header:
     """How those frames are combined, if there are several."""
     training: bool = False
     acknowledges: tuple[FrameId, ...] = ()
+    guard: int = 0
+    """For how many symbols its sender stays silent after it."""
 
 
 @dataclass(slots=True)
@@ -41,13 +43,19 @@ class Reception:
     """(train, n): a row for each exchange that it stands for; usually there is one."""
     headers: dict[str, Header]
     """By sender, of the transmissions that begin at `start` and were heard whole."""
+    raw: Samples | None = None
     reported_by: tuple[object, ...] = ()
 
     @property
     def samples(self) -> Samples:
-        """(n,) complex64."""
+        """(n,) complex64: one for each symbol time, from the first antenna."""
         first: Samples = self.train[0]
         return first
+
+    @property
+    def antenna_samples(self) -> Samples:
+        """(antennas, n * samples_per_symbol): all that was heard. The noise has power 1 in each."""
+        return self.train[:1] if self.raw is None else self.raw[:, 0]
 
     @property
     def frames(self) -> tuple[FrameId, ...]:

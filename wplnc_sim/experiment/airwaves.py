@@ -1,13 +1,16 @@
 """Builds the links and radios of one run."""
 
-from wplnc_sim.engine.link import Link, Span
+from wplnc_sim.engine.link import Link, Path, Span
+from wplnc_sim.engine.multipath import MultipathLink, MultipathRadio
 from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.experiment.processes import Processes
 from wplnc_sim.nodes.source import ENDLESS
 from wplnc_sim.nodes.specs import Outage
-from wplnc_sim.phy.fading import FadingSetup
+from wplnc_sim.phy.fading import Fading, FadingSetup
 from wplnc_sim.phy.impairments import Impairment, ImpairmentSetup
+from wplnc_sim.phy.multipath import FLAT
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.channels import fixed_gains, profile_of
 from wplnc_sim.scenario.plan import Plan
 from wplnc_sim.tools.seeds import Seeds
 
@@ -24,10 +27,13 @@ class Airwaves:
         self._plan = plan
         self._processes = processes
         self._seeds = Seeds(scenario.seed)
-        links = [self._new_link(index) for index in range(len(plan.links))]
-        self.links = {ends: links[edge.link] for ends, edge in plan.topology.edges.items()}
+        self._shared_links: dict[int, Link] = {}
+        self.links = {ends: self._link(*ends) for ends in plan.topology.edges}
+        is_reached_by_multipath = {
+            receiver for (_, receiver), link in self.links.items() if link.profile != FLAT
+        }
         self.radios = {
-            name: Radio(medium, name, self._seeds.rng("noise", name))
+            name: self._new_radio(medium, name, name in is_reached_by_multipath)
             for name in plan.topology.nodes
         }
         for (sender, receiver), link in self.links.items():
@@ -37,30 +43,63 @@ class Airwaves:
 
     def twin_of_link(self, sender: str, receiver: str) -> Link:
         """A link of its own, with the same gains as the one that the medium uses."""
-        return self._new_link(self._index(sender, receiver))
+        return self._new_link(sender, receiver)
 
     def training_noise(self, sender: str, receiver: str) -> float:
         """The noise's deviation while a sender's training symbols reach a receiver."""
-        in_use = self._plan.links[self._index(sender, receiver)].snr_db
+        in_use = self._plan.link(sender, receiver).snr_db
         wanted = self._scenario.training_snr_db
         return 1.0 if wanted is None or in_use is None else float(10 ** ((in_use - wanted) / 20))
 
-    def _index(self, sender: str, receiver: str) -> int:
-        return self._plan.topology.edges[sender, receiver].link
+    def _new_radio(self, medium: Medium, name: str, hears_multipath: bool) -> Radio:
+        rng = self._seeds.rng("noise", name)
+        antennas = self._scenario.nodes[name].antennas
+        rate = self._plan.air.samples_per_symbol
+        if hears_multipath or antennas > 1 or rate > 1:
+            return MultipathRadio(medium, name, rng, antennas, rate)
+        return Radio(medium, name, rng)
 
-    def _new_link(self, index: int) -> Link:
+    def _link(self, sender: str, receiver: str) -> Link:
+        """Both directions share one, unless they lead to several antennas."""
+        if self._scenario.nodes[receiver].antennas > 1:
+            return self._new_link(sender, receiver)
+        index = self._plan.link_index(sender, receiver)
+        if index not in self._shared_links:
+            self._shared_links[index] = self._new_link(sender, receiver)
+        return self._shared_links[index]
+
+    def _new_link(self, sender: str, receiver: str) -> Link:
+        scenario = self._scenario
+        index = self._plan.link_index(sender, receiver)
+        link = self._plan.links[index]
+        assert link.snr_db is not None
+        first, second = (scenario.nodes[end] for end in (sender, receiver))
+        outages = self._spans(*link.outages, *first.outages, *second.outages)
+        profile = profile_of(link, second.antennas)
+        paths = []
+        for antenna, taps in enumerate(fixed_gains(link, profile.antennas)):
+            for tap, gain in enumerate(taps):
+                if gain or not tap:
+                    fading = self._fading(index, receiver, antenna, tap)
+                    amplitude = 10 ** (link.snr_db / 20) * gain
+                    path = Link(amplitude, fading, outages, self._plan.schedule.exchange)
+                    paths.append(Path(antenna, tap, path))
+        return paths[0].link if profile == FLAT else MultipathLink(profile, paths, outages)
+
+    def _fading(self, index: int, receiver: str, antenna: int, tap: int) -> Fading | None:
         scenario = self._scenario
         schedule = self._plan.schedule
         link = self._plan.links[index]
-        assert link.snr_db is not None
-        amplitude = 10 ** (link.snr_db / 20) * link.gain.value
-        ends = min(link.directions)
-        first, second = (scenario.nodes[end] for end in ends)
-        outages = self._spans(*link.outages, *first.outages, *second.outages)
         if link.fading is None:
-            return Link(amplitude, None, outages)
+            return None
+        ends = min(link.directions)
         # Unequal powers make two links of one path, which fades as one.
         seeds = self._seeds.child("link", *(ends if index < len(scenario.links) else sorted(ends)))
+        # Nodes send from their first antennas, so only the paths between those serve both ways.
+        if antenna:
+            seeds = seeds.child("antenna", receiver, antenna)
+        if tap:
+            seeds = seeds.child("tap", tap)
         setup = FadingSetup(
             scenario.symbol_rate,
             seeds,
@@ -70,7 +109,8 @@ class Airwaves:
             schedule.slot_starts,
         )
         with self._processes.blaming(f"the fading between {ends[0]!r} and {ends[1]!r}"):
-            return Link(amplitude, link.fading.build(setup), outages, schedule.exchange)
+            fading: Fading = link.fading.build(setup)
+        return fading
 
     def _spans(self, *outages: Outage) -> list[Span]:
         return [
@@ -81,14 +121,27 @@ class Airwaves:
     def _equip(self, radio: Radio) -> None:
         radio.outages = self._spans(*self._scenario.nodes[radio.name].outages)
         radio.counted_from = in_symbols(self._scenario.warm_up_s, self._scenario)
-        heard_power = 1 + sum(abs(link.amplitude) ** 2 for link in radio.links.values())
-        radio.transmitter = self._impairments(radio.name, "transmitter", 1)
-        radio.receiver = self._impairments(radio.name, "receiver", heard_power)
+        radio.transmitter = self._impairments(radio.name, "transmitter")
+        if self._scenario.nodes[radio.name].receiver:
+            radio.receiver = self._receiver_impairments(radio, antenna=0)
+            if isinstance(radio, MultipathRadio):
+                further = range(1, self._scenario.nodes[radio.name].antennas)
+                radio.further_receivers = [self._receiver_impairments(radio, k) for k in further]
 
-    def _impairments(self, node: str, side: str, power: float) -> list[Impairment]:
+    def _receiver_impairments(self, radio: Radio, antenna: int) -> list[Impairment]:
+        rate = self._plan.air.samples_per_symbol
+        paths = [path for link in radio.links.values() for path in link.paths]
+        energy = sum(abs(path.link.amplitude) ** 2 for path in paths if path.antenna == antenna)
+        return self._impairments(radio.name, "receiver", 1 + energy / rate, rate, antenna)
+
+    def _impairments(
+        self, node: str, side: str, power: float = 1, rate: int = 1, antenna: int = 0
+    ) -> list[Impairment]:
         built = []
+        seeds = self._seeds.child("antenna", antenna) if antenna else self._seeds
         for index, spec in enumerate(getattr(self._scenario.nodes[node], side)):
-            rng = self._seeds.rng(side, node, index)
+            rng = seeds.rng(side, node, index)
+            setup = ImpairmentSetup(self._scenario.symbol_rate * rate, rng, power)
             with self._processes.blaming(f"the {side} of {node!r}"):
-                built.append(spec.build(ImpairmentSetup(self._scenario.symbol_rate, rng, power)))
+                built.append(spec.build(setup))
         return built

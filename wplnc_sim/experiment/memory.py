@@ -8,6 +8,7 @@ from functools import cache
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.receiver.branch import Branch
+from wplnc_sim.receiver.multipath import MultipathBranch
 
 # Users' code may remember anything. Any memory above one exchange gives long batches.
 _UNKNOWN = 2.0
@@ -69,4 +70,5 @@ def _of_branch(branch: Branch) -> float:
         return math.inf
     if not branch.spec.is_built_in:
         return _UNKNOWN
-    return 0 if branch.csi == "perfect" else 1
+    # An equaliser's errors come in bursts.
+    return 0 if branch.csi == "perfect" and not isinstance(branch, MultipathBranch) else 1

@@ -47,7 +47,9 @@ class Network:
         self.clock = Clock()
         self.trace = Trace()
         self.processes = Processes(self.clock, scenario.symbol_rate)
-        self._medium = Medium(self.clock, self.trace, schedule.exchange)
+        self._medium = Medium(
+            self.clock, self.trace, schedule.exchange, self.plan.frame_format.guard
+        )
         self.airwaves = Airwaves(scenario, self.plan, self._medium, self.processes)
         self._seeds = Seeds(scenario.seed)
         self._horizon = horizon(scenario, self.plan)

@@ -16,6 +16,7 @@ from wplnc_sim.experiment.recording import Recording, Snapshot
 from wplnc_sim.experiment.regions import FrozenDetector, freeze
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.receiver.branch import Branch
+from wplnc_sim.receiver.multipath import MultipathReceiver
 from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.stats.tally import Bins
 from wplnc_sim.tools.arrays import Array
@@ -93,6 +94,9 @@ class Recorder:
         return np.array([self._link(s, receiver.node).gains(time, 1)[0] for s in receiver.senders])
 
     def _watch(self, receiver: Receiver, heard: Reception, truth: Array) -> None:
+        # Regions and h belong to flat channels.
+        if isinstance(receiver, MultipathReceiver):
+            return
         relay = receiver.node
         watched = self._watched.setdefault(relay, receiver)
         # A relay is drawn for the first of its receivers that has the most senders.
@@ -136,7 +140,7 @@ class Recorder:
             extent=extent,
             titles=[],
             regions=np.empty(0),
-            samples=heard.samples[frame.pilots : frame.length][:_SAMPLES_SHOWN].copy(),
+            samples=heard.samples[frame.pilots : frame.payload_end][:_SAMPLES_SHOWN].copy(),
             labels=truth[0, :_SAMPLES_SHOWN].copy(),
         )
         return _Sitting(snapshot, detectors)

@@ -59,10 +59,14 @@ class ChosenMap(NetworkFunction):
     def modulate(self, symbols: Array, layout: FrameFormat, pilot_row: int) -> Samples:
         """Pilots, the labels, then the map's index."""
         points = self.agreed.book.maps[self.index].broadcast_points(layout.constellation)
-        samples = np.empty((len(symbols), layout.length + self.agreed.index_symbols), np.complex64)
+        samples = np.empty(
+            (len(symbols), layout.payload_end + self.agreed.index_symbols), np.complex64
+        )
         samples[:, : layout.pilots] = layout.pilot_points(pilot_row)
-        samples[:, layout.pilots : layout.length] = points[symbols]
-        samples[:, layout.length :] = np.tile(self.agreed.index_signs()[self.index], INDEX_REPEATS)
+        samples[:, layout.pilots : layout.payload_end] = points[symbols]
+        samples[:, layout.payload_end :] = np.tile(
+            self.agreed.index_signs()[self.index], INDEX_REPEATS
+        )
         return samples
 
 
@@ -82,10 +86,10 @@ class HeardLabels(NetworkFunction):
 
     def _solve_one(self, samples: Samples, gains: Array, own: Symbols, position: int) -> Array:
         layout = self.layout
-        trailer = samples[layout.length : layout.length + self.agreed.index_symbols]
+        trailer = samples[layout.payload_end : layout.payload_end + self.agreed.index_symbols]
         votes = (trailer * gains[-1].conjugate()).real.reshape(INDEX_REPEATS, -1).sum(axis=0)
         hnc = self.agreed.book.maps[int(np.argmax(self.agreed.index_signs() @ votes))]
         table = hnc.table.T if position else hnc.table
         possible = hnc.broadcast_points(layout.constellation)[table[own]]
-        payload = samples[layout.pilots : layout.length]
+        payload = samples[layout.pilots : layout.payload_end]
         return np.asarray(np.abs(payload[:, None] - gains[:, None] * possible).argmin(axis=1))

@@ -50,7 +50,8 @@ class Acknowledgements:
 
     def transmit(self, packet: Packet, pilot_row: int, now: int) -> None:
         samples = self._layout.modulate(packet.symbols, pilot_row)
-        self._radio.send(now, samples, Header(pilot_row=pilot_row, acknowledges=packet.frames))
+        header = Header(pilot_row=pilot_row, acknowledges=packet.frames, guard=self._layout.guard)
+        self._radio.send(now, samples, header)
         self.sending_until = self._radio.sending_until
 
 

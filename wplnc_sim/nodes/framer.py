@@ -49,4 +49,5 @@ class Framer:
         function = packet.function
         samples = function.modulate(packet.symbols, self._layout, pilot_row)
         self._reporter.sent(self._radio.name, packet, now)
-        self._radio.send(now, samples, Header(packet.frames, pilot_row, function.announced))
+        header = Header(packet.frames, pilot_row, function.announced, guard=self._layout.guard)
+        self._radio.send(now, samples, header)

@@ -16,6 +16,8 @@ from wplnc_sim.tools.registry import Factory, Kind, Spec
 
 BEHAVIOURS = Kind("behaviour", tag="behaviour")
 
+MAX_ANTENNAS = 64
+
 Impairments = tuple[ImpairmentSpec, ...]
 
 
@@ -47,6 +49,7 @@ class NodeSpec(Spec):
         float, about("For path_loss, and for the energy used", ge=-200, le=200)
     ] = 0
     queue_frames: Annotated[int, about("Room in each flow's queue", ge=1, le=10_000)] = 32
+    antennas: Annotated[int, about("For receiving", ge=1, le=MAX_ANTENNAS)] = 1
     outages: Outages = ()
     modulation: Annotated[
         Modulation | None, about("Its own points, as many as the scenario's modulation has")

@@ -8,6 +8,7 @@ import numpy as np
 
 from wplnc_sim.phy.checksum import CRC_BITS, Crc32
 from wplnc_sim.phy.constellation import Constellation
+from wplnc_sim.phy.ofdm import Ofdm
 from wplnc_sim.phy.pilots import known_symbols
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 from wplnc_sim.tools.jit import kernel
@@ -30,8 +31,13 @@ class FrameFormat:
         self.payload_symbols = data_symbols + has_crc * -(-CRC_BITS // self.width)
         """All that follows the pilots, check symbols included."""
         self.scored_bits = self.payload_symbols * self.width if has_crc else payload_bits
-        self.length = pilots + self.payload_symbols
-        """In symbols on the air."""
+        self.payload_end = pilots + self.payload_symbols
+        """The pilots and payload symbols that a detector is shown."""
+        self.ofdm: Ofdm | None = None
+        self.guard = 0
+        """The silence after a frame, in which its tail dies away."""
+        self.length = self.payload_end
+        """The time that a frame takes, in symbols, with any prefixes and its guard."""
         self._common_constellation = constellation
         self._use(constellation)
         self.air = self
@@ -59,6 +65,16 @@ class FrameFormat:
         other.air = other
         return other
 
+    def sent_as(self, ofdm: Ofdm | None, guard: int) -> Self:
+        """The same frame in that waveform, and followed by that guard."""
+        other = copy.copy(self)
+        other.ofdm = ofdm
+        other.guard = guard
+        count = self.air.payload_symbols
+        other.length = self.pilots + (ofdm.airtime(count) if ofdm else count) + guard
+        other.air = other if self.air is self else self.air.sent_as(ofdm, guard)
+        return other
+
     def known_symbols(self, row: int, count: int) -> Symbols:
         """(count,): the start of the sequence that a sender uses for pilots and for training."""
         return known_symbols(self.air._common_constellation, row, count)
@@ -73,14 +89,16 @@ class FrameFormat:
         return payloads
 
     def modulate(self, payloads: Symbols, pilot_row: int = 0) -> Samples:
-        """(frames, payload_symbols) to (frames, length)."""
+        """(frames, payload_symbols) to (frames, length less the guard)."""
         frames, count = payloads.shape
         if count != self.payload_symbols:
             wanted = f"(train, {self.payload_symbols})"
             raise ValueError(f"a packet's symbols must be {wanted}, not {payloads.shape}")
-        samples = np.empty((frames, self.length), np.complex64)
+        samples = np.empty((frames, self.payload_end), np.complex64)
         _look_up(self._points, self.pilot_points(pilot_row), payloads, samples)
-        return samples
+        if self.ofdm is None:
+            return samples
+        return np.hstack([samples[:, : self.pilots], self.ofdm.modulate(samples[:, self.pilots :])])
 
     def checked(self, symbols: Any, who: str = "a frame's symbols") -> Symbols:
         """One payload from users' code, as a new array of shape (1, payload_symbols)."""

@@ -23,7 +23,7 @@ class ImpairmentSetup:
     """What an impairment is given when it is made, once for each place where it is named."""
 
     symbol_rate: float
-    """Symbols a second."""
+    """Symbols a second. At a receiver, times `samples_per_symbol`: there time counts samples."""
     rng: np.random.Generator
     """Its own."""
     power: float

@@ -78,7 +78,7 @@ class AmplifiedPath:
     ) -> Packet:
         channels = self._true_channels(heard, sent) if is_informed else self._estimate(heard)
         function = HeardSum(self._layout, self._detectors, channels)
-        payloads = heard.train[:, self._layout.pilots : self._layout.length]
+        payloads = heard.train[:, self._layout.pilots : self._layout.payload_end]
         if len(frames) == 1:
             return Packet(frames, function.detect(payloads, 0))
         return Packet(frames, payloads, function)
@@ -88,7 +88,7 @@ class AmplifiedPath:
         return self._pilots.estimator.channels(heard.train, 0, self._alphabet.points)
 
     def _true_channels(self, heard: Reception, sent: Amplified) -> Channels:
-        length = self._layout.length
+        length = self._layout.payload_end
         train = len(heard.train)
         down = sent.scales * self._downlink.gains(heard.start, length, train)
         both = [down * uplink.gains(sent.heard_at, length, train) for uplink in self._uplinks]

@@ -64,7 +64,7 @@ class Branch:
         # A detector that scribbles on its input must not spoil it for the next.
         train = heard.train.copy() if self._is_users else heard.train
         self.blocks = Blocks(
-            train, self._layout.pilots, self._layout.length, pilots.pairs, channels
+            train, self._layout.pilots, self._layout.payload_end, pilots.pairs, channels
         )
         self.is_used = True
         if self.learner is not None:
@@ -94,4 +94,4 @@ class Branch:
 
 def coherence(layout: FrameFormat) -> int:
     """The most known symbols for which a learner takes the gains to hold still."""
-    return max(layout.length, _SHORTEST_COHERENCE)
+    return max(layout.payload_end, _SHORTEST_COHERENCE)

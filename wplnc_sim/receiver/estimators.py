@@ -41,7 +41,7 @@ class PilotEstimator(Estimator):
 
     def __init__(self, setup: EstimatorSetup) -> None:
         self._points = setup.alphabet.points
-        self._length = setup.layout.length
+        self._length = setup.layout.payload_end
 
     def estimate(self, heard: Reception, pilots: KnownSymbols) -> Channels:
         return pilots.estimator.channels(heard.train, self._length, self._points)
@@ -79,7 +79,7 @@ class PerfectKnowledge(Estimator):
         return self._fixed or self._over(heard.start, len(heard.train))
 
     def _over(self, start: int, train: int) -> Channels:
-        by_sender = [link.gains(start, self._layout.length, train) for link in self._links]
+        by_sender = [link.gains(start, self._layout.payload_end, train) for link in self._links]
         return Channels(payload_gains(by_sender, self._layout), _UNIT_NOISE)
 
 
@@ -91,7 +91,7 @@ def payload_gains(by_sender: Sequence[Array], layout: FrameFormat) -> Array:
     count = 1
     for gains in by_sender:
         train = max(train, len(gains))
-        count = count if gains.shape[1] == 1 else layout.length - layout.pilots
+        count = count if gains.shape[1] == 1 else layout.payload_end - layout.pilots
     joined = np.empty((train, len(by_sender), count), complex)
     for sender, gains in enumerate(by_sender):
         joined[:, sender] = gains if gains.shape[1] == 1 else gains[:, layout.pilots :]

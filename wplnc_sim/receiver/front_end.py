@@ -23,13 +23,16 @@ class KnownSymbols:
 
     @cached_property
     def estimator(self) -> GainEstimator:
+        self.check_separable()
+        return GainEstimator(self.points)
+
+    def check_separable(self) -> None:
         if not separable(self.points):
             senders, count = self.points.shape
             raise ValueError(
                 f"{count} pilots cannot tell these {senders} sender(s) apart; raise frame.pilots "
                 "or use csi: perfect"
             )
-        return GainEstimator(self.points)
 
 
 class FrontEnd:
@@ -38,7 +41,7 @@ class FrontEnd:
     def __init__(self, alphabet: Alphabet, layout: FrameFormat, usual_rows: dict[str, int]) -> None:
         self._alphabet = alphabet
         self._layout = layout
-        self._length = layout.length
+        self._length = layout.length - layout.guard
         self._rows = dict(usual_rows)
         """Those that each sender last used."""
         self._known = cache(self._new_known)

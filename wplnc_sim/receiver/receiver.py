@@ -134,7 +134,9 @@ class Receiver:
             return active.blocks.channels
         pilots = self._front_end.pilots(heard)
         if active.estimator is None:
-            return pilots.estimator.channels(heard.train, self._layout.length, self.alphabet.points)
+            return pilots.estimator.channels(
+                heard.train, self._layout.payload_end, self.alphabet.points
+            )
         active.is_used = True
         return active.estimator.estimate(heard, pilots)
 

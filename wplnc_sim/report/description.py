@@ -38,6 +38,7 @@ def overview(scenario: Scenario) -> list[str]:
         f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits{crc} "
         f"at {frame.constellation.bits_per_symbol} a symbol.",
         *_code_and_energy(scenario, frame),
+        *_waveform(frame, planned.air.samples_per_symbol),
         f"Under {scenario.scheme} an exchange is {schedule.data_slots} slot(s) of {schedule.slot} "
         f"symbols{acks if scenario.arq else ''}: "
         f"{1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
@@ -56,6 +57,18 @@ def overview(scenario: Scenario) -> list[str]:
         points = math.prod(map(len, scenario.sweep.values()))
         lines.append(f"A sweep of {points} points over {', '.join(scenario.sweep)}.")
     return lines + [described_fade(fade) for fade in unresolved_fades(scenario, planned)]
+
+
+def _waveform(frame: FrameFormat, samples_per_symbol: int) -> Iterator[str]:
+    if ofdm := frame.ofdm:
+        yield (
+            f"Its payload takes {ofdm.blocks(frame.air.payload_symbols)} OFDM block(s) of "
+            f"{ofdm.subcarriers} subcarriers, each with a prefix of {ofdm.prefix}."
+        )
+    if frame.guard:
+        yield f"A guard of {frame.guard} symbol(s) follows it."
+    if samples_per_symbol > 1:
+        yield f"Receivers take {samples_per_symbol} samples a symbol."
 
 
 def _code_and_energy(scenario: Scenario, frame: FrameFormat) -> Iterator[str]:
@@ -100,7 +113,7 @@ def tables(scenario: Scenario) -> list[Table]:
         node = {
             k: v
             for k, v in node.items()
-            if k not in ("power_dbm", "queue_frames", "wait_s", "check_crc")
+            if k not in ("power_dbm", "queue_frames", "antennas", "wait_s", "check_crc")
             or v != defaults[k].default
         }
         relay = {key: node.pop(key) for key in ("detector", "compare") if key in node}

@@ -8,6 +8,7 @@ from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import REPORT_FILE, SCENARIO_FILE, as_yaml
 from wplnc_sim.report import summary
+from wplnc_sim.report.channels import channel_figure
 from wplnc_sim.report.network import timeline_figure, topology_figure
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.regions import regions_animation, regions_figure
@@ -27,6 +28,8 @@ def write(result: Result, folder: Path) -> Path:
     derived = result.recording.derived_links if result.recording else []
     with house_style():
         page.figure("topology", "Network", topology_figure(result["scenario"], derived))
+        if channels := channel_figure(result["scenario"]):
+            page.figure("channels", "The links' gains, before any fading", channels)
         page.heading("Summary")
         for table in summary.tables(result):
             page.table(table)

@@ -59,6 +59,12 @@ def described_link(link: Results) -> str:
     degrees = link["gain"]["phase_deg"]
     if (magnitude, degrees) != (1, 0):
         parts.append(f"gain {magnitude:.3g} at {degrees:.3g}°")
+    if "antennas" in link["gain"]:
+        parts.append("a gain for each antenna")
+    if link.get("delay_symbols"):
+        parts.append(f"delay {link['delay_symbols']:g}")
+    if link.get("taps"):
+        parts.append(f"{len(link['taps'])} tap(s)")
     if link["fading"]:
         parts.append(described_type(link["fading"]))
     return ", ".join(parts)
@@ -68,6 +74,8 @@ def headline(result: Results) -> str:
     scenario = result["scenario"]
     modulation = scenario["modulation"]
     modulation = modulation.upper() if isinstance(modulation, str) else f"{len(modulation)} points"
+    if waveform := scenario.get("waveform"):
+        modulation += f" on {waveform['subcarriers']} subcarriers"
     snrs = sorted({link["snr_db"] for link in scenario["links"]})
     extremes = " to ".join(f"{each:g}" for each in snrs[:1] + snrs[1:][-1:])
     snr = f" at {extremes} dB" if snrs else ""

@@ -1,15 +1,15 @@
 """Fills in the defaults that depend on other keys, and refuses what cannot run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from wplnc_sim.detectors.base import DetectorSetup
 from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
 from wplnc_sim.detectors.trainer import Trainer
-from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
+from wplnc_sim.scenario.channel_checks import check_channels, check_gains
 from wplnc_sim.scenario.coding import (
     check_map,
     decoding_of,
@@ -17,8 +17,9 @@ from wplnc_sim.scenario.coding import (
     usual_hnc,
     with_code_defaults,
 )
-from wplnc_sim.scenario.model import Ends, Scenario
-from wplnc_sim.scenario.plan import Plan, plan, relays_of
+from wplnc_sim.scenario.links import Ends
+from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.scenario.plan import Plan, detectors_at, plan, relays_of
 from wplnc_sim.scenario.sums import check_sums
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.tools.garbage import collected_afterwards
@@ -37,11 +38,13 @@ def complete(scenario: Scenario) -> Scenario:
         _check_ends(scenario, scenario.links, "links")
     _check_ends(scenario, scenario.flows, "flows")
     _check_roles(scenario)
+    check_gains(scenario)
     filled = _fill_defaults(scenario)
     for name, relay in relays_of(filled).items():
         check_map(filled, name, relay)
     planned = plan(filled)
     check_sums(scenario, filled, planned)
+    check_channels(filled, planned)
     _check_receivers(filled, planned)
     return filled
 
@@ -147,7 +150,6 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
             problem = f"{quoted(relay)} needs at least 2 to choose its map; raise frame.pilots"
             raise BadValueError(problem, "frame", "pilots")
     formats = planned.air.formats
-    relays = relays_of(scenario)
     known = [common.known_symbols(row, _PILOTS_TRIED) for row in (0, 1)]
     receivers = {
         (node, senders, hop.is_detected)
@@ -161,7 +163,7 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
         fewest = next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
         purpose = "tell its two senders apart" if len(senders) > 1 else "estimate its channel"
         need = f"{quoted(node)} needs at least {fewest} to {purpose}"
-        for path, spec in _detectors(node, relays.get(node) if is_detected else None):
+        for path, spec in detectors_at(scenario, node, is_detected):
             csi = getattr(spec, "csi", scenario.csi)
             if isinstance(spec, LearnedSpec):
                 _check_learner(scenario, spec, fewest, path)
@@ -176,12 +178,6 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
 
 def _map_csi(scenario: Scenario, relay: str) -> str:
     return str(getattr(dict(scenario.nodes[relay])["detector"], "csi", "pilots"))
-
-
-def _detectors(node: str, relay: RelaySpec | None) -> Iterator[tuple[KeyPath, Spec | None]]:
-    yield ("nodes", node, "detector"), relay.detector if relay else None
-    for name, spec in relay.compare.items() if relay else ():
-        yield ("nodes", node, "compare", name), spec
 
 
 def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath) -> None:

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from wplnc_sim.phy.constellation import constellation
-from wplnc_sim.scenario.model import Link, Scenario
+from wplnc_sim.scenario.links import Link
+from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.topology import Edge, Quality, Use
 
 
@@ -17,7 +18,7 @@ def edges_of(scenario: Scenario, links: Sequence[Link]) -> Iterator[Edge]:
     margin = float(gaps[gaps > 0].min() / 2) ** 2
     for index, link in enumerate(links):
         assert link.snr_db is not None
-        snr = 10 ** (link.snr_db / 10) * link.gain.magnitude**2
+        snr = 10 ** (link.snr_db / 10) * link.power_gain
         quality = Quality(snr, _k_factor(link), margin)
         use = _use(scenario, link, is_stated=index < len(scenario.links))
         for sender, receiver in link.directions:
@@ -37,7 +38,7 @@ def _use(scenario: Scenario, link: Link, is_stated: bool) -> Use | None:
     if model is None or link.snr_db is None:
         return None
     if is_stated:
-        is_strong = link.gain.magnitude >= 10 ** ((model.usable_snr_db - link.snr_db) / 20)
+        is_strong = link.power_gain >= 10 ** ((model.usable_snr_db - link.snr_db) / 10)
         return "usable" if is_strong else None
     if link.snr_db >= model.usable_snr_db:
         return "usable"

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from wplnc_sim.nodes.specs import NodeSpec
-from wplnc_sim.scenario.model import MAX_LINKS, Gain, Link, PathLoss, Scenario
+from wplnc_sim.scenario.links import Link, LinkGain
+from wplnc_sim.scenario.model import MAX_LINKS, PathLoss, Scenario
 from wplnc_sim.tools.errors import BadValueError
 
 _NEAREST_M = 1.0
@@ -37,7 +38,7 @@ def _audible(scenario: Scenario) -> Iterator[Link]:
             raise BadValueError("path_loss needs a 'position: [x, y]' for each node", "nodes", name)
     stated = {frozenset(link.directions[0]) for link in scenario.links}
     # Copying is several times as quick as constructing, and there may be very many.
-    blank = Link.model_construct(None, gain=Gain(), fading=model.fading, outages=())
+    blank = Link.model_construct(None, gain=LinkGain(), fading=model.fading, outages=())
     for (a, first), (b, second) in _pairs_within_reach(scenario, model):
         metres = max(math.dist(first.position or (), second.position or ()), _NEAREST_M)
         loss = model.loss_at_1m_db + 10 * model.exponent * math.log10(metres)

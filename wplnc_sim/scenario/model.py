@@ -1,9 +1,7 @@
 """The scenario format."""
 
-import cmath
 import json
 import math
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -11,21 +9,20 @@ from pydantic import (
     Field,
     PrivateAttr,
     field_validator,
-    model_serializer,
     model_validator,
 )
 
 from wplnc_sim.codes.base import CodeSpec
 from wplnc_sim.mac.planner.hops import Scheme
-from wplnc_sim.nodes.specs import BehaviourSpec, Outages
+from wplnc_sim.nodes.specs import BehaviourSpec
 from wplnc_sim.nodes.traffic import TrafficSpec
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.scenario.levels import BOTH_LEVELS, LEVEL_KEYS, level_named
+from wplnc_sim.scenario.links import MAX_SAMPLES_PER_SYMBOL, Decibels, Ends, Link
 from wplnc_sim.scenario.ranges import check_point_count, swept_values
 from wplnc_sim.tools.errors import BadValueError, InputError
 from wplnc_sim.tools.params import Params, about, written
-from wplnc_sim.tools.scalars import read_complex
 
 MAX_NODES = 1000
 MAX_LINKS = 20_000
@@ -33,7 +30,6 @@ MAX_FLOWS = 1000
 MAX_PAYLOAD_BITS = 2**21
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
-Decibels = Annotated[float, Field(ge=-300, le=300)]
 
 
 class Frame(Params):
@@ -44,61 +40,30 @@ class Frame(Params):
     crc: Annotated[Literal["none", "crc32"], about("Check bits after the payload")] = "none"
 
 
-class Gain(Params):
-    """A complex gain. Also written as one number: `0.7`, `-1`, `1j`, `0.5-0.5j`."""
+class Waveform(Params):
+    """OFDM, simulated in the time domain. Also written as just `ofdm`."""
 
-    magnitude: Annotated[float, about("Of the amplitude", ge=0, le=100)] = 1
-    phase_deg: Annotated[float, about("In degrees")] = 0
+    type: Annotated[Literal["ofdm"], about("The only one beside a single carrier")] = "ofdm"
+    subcarriers: Annotated[int, about("Symbols in a block", ge=2, le=2**15)] = 64
+    prefix: Annotated[
+        int | None, about("Symbol times before each block; by default a quarter of one", ge=0)
+    ] = None
 
     @classmethod
     def expand(cls, value: Any) -> Any:
-        if isinstance(value, Mapping | list):
-            return value
-        magnitude, phase = cmath.polar(read_complex(str(value)))
-        return {"magnitude": magnitude, "phase_deg": math.degrees(phase)}
+        return {"type": value} if isinstance(value, str) else value
 
     @classmethod
     def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> dict[str, Any]:
-        return {"anyOf": [handler(core), {"type": "string", "format": "complex"}]}
-
-    @property
-    def value(self) -> complex:
-        return cmath.rect(self.magnitude, math.radians(self.phase_deg))
-
-
-class Ends(Params):
-    """Two nodes: `between` for both directions, or `from` and `to` for one."""
-
-    between: Annotated[tuple[str, str] | None, about("Two nodes, in both directions")] = None
-    from_: Annotated[str | None, about("With to: one direction only")] = Field(None, alias="from")
-    to: Annotated[str | None, about("With from: one direction only")] = None
+        return {"anyOf": [handler(core), {"const": "ofdm"}]}
 
     @model_validator(mode="after")
-    def _one_form(self) -> Self:
-        one_way = [self.from_ is not None, self.to is not None]
-        if any(one_way) if self.between else not all(one_way):
-            raise BadValueError("give either 'between: [A, B]', or 'from: A' and 'to: B'")
+    def _prefix_fits(self) -> Self:
+        if self.prefix is None:
+            object.__setattr__(self, "prefix", self.subcarriers // 4)
+        elif self.prefix > self.subcarriers:
+            raise BadValueError("copies the end of a block, so it cannot be longer", "prefix")
         return self
-
-    @model_serializer(mode="wrap")
-    def _used_form(self, dump: Any) -> Any:
-        unused = ("from", "from_", "to") if self.between else ("between",)
-        return {key: value for key, value in dump(self).items() if key not in unused}
-
-    @property
-    def directions(self) -> list[tuple[str, str]]:
-        if self.between:
-            return [self.between, (self.between[1], self.between[0])]
-        return [(str(self.from_), str(self.to))]
-
-
-class Link(Ends):
-    """A receiver hears sqrt(snr) * gain * fading(t) * x(t) over it."""
-
-    snr_db: Annotated[Decibels | None, about("Es/N0 before gain; by default the scenario's")] = None
-    gain: Annotated[Gain, about("Fixed complex gain")] = written({})
-    fading: Annotated[FadingSpec | None, about("How the gain changes with time")] = None
-    outages: Outages = ()
 
 
 class Flow(Ends):
@@ -194,6 +159,15 @@ class Scenario(Params):
         about("In place of snr_db: per payload bit, allowing for the code and CRC", exclude=True),
     ] = None
     symbol_rate: Annotated[float, about("Symbols a second", ge=1e-3, le=1e15)] = 1e6
+    samples_per_symbol: Annotated[
+        int | None,
+        about(
+            "At every receiver; by default the fewest that represent every delay",
+            ge=1,
+            le=MAX_SAMPLES_PER_SYMBOL,
+        ),
+    ] = None
+    waveform: Annotated[Waveform | None, about("By default a single carrier")] = None
     csi: Annotated[
         Literal["pilots", "perfect"], about("What model-based receivers know of the channel")
     ] = "pilots"

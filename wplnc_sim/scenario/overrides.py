@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from wplnc_sim.scenario.model import Gain
+from wplnc_sim.scenario.links import Gain
+from wplnc_sim.scenario.model import Waveform
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.tools.params import Params, plain
 from wplnc_sim.tools.registry import KINDS, Spec
@@ -81,8 +82,10 @@ def _as_container(child: Any, path: KeyPath) -> Any:
         return child
     if child is None:
         return {}
-    if path[-1] == "gain":
+    if path[-1] == "gain" or path[-2:-1] in (("gain",), ("taps",)):
         return Gain.expand(child)
+    if path == ("waveform",):
+        return Waveform.expand(child)
     for kind in KINDS.values():
         if spelling(str(child)) in map(spelling, kind.types):
             return {kind.tag: child}

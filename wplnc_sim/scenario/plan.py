@@ -1,6 +1,6 @@
 """From a scenario to its graph and slot schedule."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
@@ -15,11 +15,14 @@ from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.scenario.channels import guard_of, ofdm_of, samples_per_symbol
 from wplnc_sim.scenario.coding import agreed_maps, check_chain_maps, frame_formats, plain_map
 from wplnc_sim.scenario.edges import edges_of
 from wplnc_sim.scenario.geometry import derived_links
-from wplnc_sim.scenario.model import Link, Scenario
-from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.scenario.links import Link
+from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.tools.errors import BadValueError, KeyPath
+from wplnc_sim.tools.registry import Spec
 from wplnc_sim.topology import Topology
 
 
@@ -37,10 +40,29 @@ class Plan(NamedTuple):
     def frame_format(self) -> FrameFormat:
         return self.air.frame_format
 
+    def link_index(self, sender: str, receiver: str) -> int:
+        return self.topology.edges[sender, receiver].link
+
+    def link(self, sender: str, receiver: str) -> Link:
+        return self.links[self.link_index(sender, receiver)]
+
 
 def relays_of(scenario: Scenario) -> dict[str, RelaySpec]:
     nodes = sorted(scenario.nodes.items())
     return {name: spec for name, spec in nodes if isinstance(spec, RelaySpec)}
+
+
+def detectors_at(
+    scenario: Scenario, node: str, is_detected: bool
+) -> Iterator[tuple[KeyPath, Spec | None]]:
+    """Each with its place in the scenario. None stands for the `map` that needs no key."""
+    relay = scenario.nodes[node]
+    if not (is_detected and isinstance(relay, RelaySpec)):
+        yield ("nodes", node), None
+        return
+    yield ("nodes", node, "detector"), relay.detector
+    for name, spec in relay.compare.items():
+        yield ("nodes", node, "compare", name), spec
 
 
 def _formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameFormat]:
@@ -57,6 +79,7 @@ def _formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameForma
 
 
 def plan(scenario: Scenario) -> Plan:
+    rate = samples_per_symbol(scenario)
     links = [*scenario.links, *derived_links(scenario)]
     topology = Topology(scenario.nodes, relays_of(scenario), edges_of(scenario, links))
     flows = {Flow(*ends): k for k, flow in enumerate(scenario.flows) for ends in flow.directions}
@@ -71,7 +94,10 @@ def plan(scenario: Scenario) -> Plan:
         acks = {flow: acknowledgement_hops(flow, each) for flow, each in back.items()}
     except PlanError as error:
         raise BadValueError(str(error), "flows", flows[error.flow]) from None
-    frame_format, ack_format = frame_formats(scenario)
+    guard = guard_of(scenario)
+    frame_format, ack_format = (
+        each.sent_as(ofdm_of(scenario), guard) for each in frame_formats(scenario)
+    )
     check_chain_maps(hops, relays_of(scenario))
     formats = _formats_of(scenario, frame_format)
     rows = pilot_rows(topology)
@@ -85,6 +111,7 @@ def plan(scenario: Scenario) -> Plan:
         agreed_maps=agreed_maps(scenario, hops, formats),
         pilot_rows=rows,
         csi=scenario.csi,
+        samples_per_symbol=rate,
     )
     index_symbols = max((each.index_symbols for each in air.agreed_maps.values()), default=0)
     schedule = Schedule(
@@ -94,6 +121,7 @@ def plan(scenario: Scenario) -> Plan:
         slot=frame_format.length + index_symbols,
         ack_slot=ack_format.length,
         training_symbols=scenario.training_symbols or 0,
+        guard=guard,
         unscheduled={name: rows[name] for name in _unscheduled_sources(scenario, flows)},
     )
     return Plan(links, topology, flows, alone, air, schedule)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel
 
-from wplnc_sim.scenario import model
+from wplnc_sim.scenario import links, model
 from wplnc_sim.scenario.typed_schema import as_typed
 from wplnc_sim.tools.plugins import load_installed_plugins
 from wplnc_sim.tools.registry import KINDS
@@ -42,8 +42,9 @@ def file_parts() -> Iterator[Part]:
     parts: dict[str, type[BaseModel]] = {
         "top level": model.Scenario,
         "frame": model.Frame,
-        "a link": model.Link,
-        "gain": model.Gain,
+        "a link": links.Link,
+        "gain": links.LinkGain,
+        "waveform": model.Waveform,
         "a flow": model.Flow,
         "path_loss": model.PathLoss,
         "arq": model.Arq,

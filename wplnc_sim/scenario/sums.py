@@ -11,7 +11,10 @@ from wplnc_sim.netcode.maps import HncMap, hnc_map
 from wplnc_sim.netcode.overlaps import gap_between_labels
 from wplnc_sim.phy.alphabet import MAX_PAIRS
 from wplnc_sim.phy.constellation import Constellation, constellation
-from wplnc_sim.scenario.model import Link, Scenario
+from wplnc_sim.phy.multipath import FLAT
+from wplnc_sim.scenario.channels import fixed_gains, profile_of
+from wplnc_sim.scenario.links import Link
+from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.scenario.plan import Plan, relays_of
 from wplnc_sim.tools.errors import BadValueError, quoted
 
@@ -21,7 +24,7 @@ class Sum(NamedTuple):
     senders: tuple[str, ...]
     constellations: list[Constellation]
     fade_state: complex | None
-    """The second sender's gain over the first's. None if it changes, or if either is zero."""
+    """The second sender's gain over the first's. None unless both are fixed, flat and not zero."""
 
     def gap(self, hnc: HncMap) -> float:
         """Between the closest two sums that the map must tell apart."""
@@ -44,22 +47,24 @@ def detected_sums(scenario: Scenario, planned: Plan) -> Iterator[Sum]:
     }
     for relay, senders in sorted(heard_together):
         constellations = [formats[sender].constellation for sender in senders]
-        state = _fade_state(*(links[sender, relay] for sender in senders))
+        first, second = (links[sender, relay] for sender in senders)
+        state = _fade_state(first, second, scenario.nodes[relay].antennas)
         yield Sum(relay, senders, constellations, state)
 
 
-def _fade_state(first: Link, second: Link) -> complex | None:
+def _fade_state(first: Link, second: Link, antennas: int) -> complex | None:
+    if not profile_of(first, antennas) == profile_of(second, antennas) == FLAT:
+        return None
     kinds = {link.fading.type_name if link.fading else None for link in (first, second)}
     turn_together = kinds == {"rotation"} and first.fading == second.fading
     if kinds != {None} and not turn_together:
         return None
-    if not (first.gain.magnitude and second.gain.magnitude):
+    if not (first.power_gain and second.power_gain):
         return None
     assert first.snr_db is not None
     assert second.snr_db is not None
-    return complex(
-        10 ** ((second.snr_db - first.snr_db) / 20) * second.gain.value / first.gain.value
-    )
+    ratio = fixed_gains(second, 1)[0][0] / fixed_gains(first, 1)[0][0]
+    return complex(10 ** ((second.snr_db - first.snr_db) / 20) * ratio)
 
 
 def check_sums(given: Scenario, filled: Scenario, planned: Plan) -> None:

@@ -26,6 +26,8 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
         node[key] for node in nodes.values() for key in ("modulation", "transmitter", "receiver")
     ):
         return None
+    if _has_multipath(scenario):
+        return None
     if scenario["code"] or any(relay["hnc"] not in ("xor", "modulo") for relay in relays):
         return None
     if scenario["path_loss"] or any(each["outages"] for each in (*links, *nodes.values())):
@@ -58,6 +60,17 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
         "detector": "min_distance" if relays[0]["detector"]["type"] == "min_distance" else "map",
         "hnc": relays[0]["hnc"],
     }
+
+
+def _has_multipath(scenario: dict[str, Any]) -> bool:
+    return bool(
+        scenario["waveform"]
+        or any(node["antennas"] > 1 for node in scenario["nodes"].values())
+        or any(
+            link["delay_symbols"] or link["taps"] or "antennas" in link["gain"]
+            for link in scenario["links"]
+        )
+    )
 
 
 def theory_rates(case: dict[str, Any]) -> dict[str, float]:

@@ -26,6 +26,7 @@ class Schedule:
         slot: int,
         ack_slot: int,
         training_symbols: int,
+        guard: int,
         unscheduled: Mapping[str, int],
     ) -> None:
         self.paths = paths
@@ -45,8 +46,8 @@ class Schedule:
         """Where each hop starts within an exchange."""
         self.slot_starts = tuple(sorted(set(self.offsets.values())))
         self.hops = tuple(self.offsets)
-        self.training = plan_training(topology, slots, training_symbols, unscheduled)
-        self.origin = len(self.training) * training_symbols
+        self.training = plan_training(topology, slots, training_symbols, guard, unscheduled)
+        self.origin = len(self.training) * (training_symbols + guard)
         """When the first exchange starts: the end of the training symbols."""
         self._data_parts = _by_node(data_offsets)
         self._ack_parts = _by_node(ack_offsets)

@@ -24,7 +24,11 @@ class Turn(NamedTuple):
 
 
 def plan_training(
-    topology: Topology, slots: Mapping[Hop, int], length: int, unscheduled: Mapping[str, int]
+    topology: Topology,
+    slots: Mapping[Hop, int],
+    length: int,
+    guard: int,
+    unscheduled: Mapping[str, int],
 ) -> list[Turn]:
     """A turn for each slot that leads into a relay: its hops cannot disturb each other.
 
@@ -39,9 +43,9 @@ def plan_training(
     for hops in by_slot.values():
         rows = {sender: hop.pilot_rows[sender] for hop in hops for sender in hop.senders}
         hears = {listener: heard for hop in hops for listener, heard in hop.hears.items()}
-        turns.append(Turn(len(turns) * length, length, rows, hears))
+        turns.append(Turn(len(turns) * (length + guard), length, rows, hears))
     if len(unscheduled) > 1 and not any(unscheduled.keys() <= turn.rows.keys() for turn in turns):
-        turns.append(Turn(len(turns) * length, length, unscheduled, {}))
+        turns.append(Turn(len(turns) * (length + guard), length, unscheduled, {}))
     return turns
 
 

@@ -1,0 +1,117 @@
+"""The receiver for links with a delay, echoes or several antennas, and for OFDM."""
+
+from typing import Any
+
+import numpy as np
+
+from wplnc_sim.detectors.base import Blocks, Detector, DetectorSetup
+from wplnc_sim.detectors.sequence import SEQUENCE_DETECTORS
+from wplnc_sim.engine.signals import Header, Reception
+from wplnc_sim.netcode.packet import Packet
+from wplnc_sim.phy.decisions import Channels
+from wplnc_sim.phy.forward_backward import Observations
+from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.phy.multipath import Response, merged
+from wplnc_sim.receiver.branch import Branch
+from wplnc_sim.receiver.decoders import Decoder
+from wplnc_sim.receiver.equalisers import SingleCarrier, Subcarriers
+from wplnc_sim.receiver.front_end import KnownSymbols
+from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.receiver.responses import ResponseEstimator
+from wplnc_sim.receiver.spread import Spread
+from wplnc_sim.tools.arrays import Samples
+
+
+def detector_for(spec: Any, setup: DetectorSetup, spread: Spread, layout: FrameFormat) -> Detector:
+    if spread.needs_context(layout):
+        return SEQUENCE_DETECTORS[spec.type_name](setup)
+    detector: Detector = spec.build(setup)
+    return detector
+
+
+class MultipathBranch(Branch):
+    """An estimator of delays and taps, and an equaliser, come before its detector.
+
+    They work at `rate` samples a symbol, which is 1 unless a delay may be a fraction.
+    """
+
+    def __init__(
+        self,
+        name: str | None,
+        spec: Any,
+        layout: FrameFormat,
+        detector: Detector,
+        *,
+        csi: str,
+        estimator: ResponseEstimator,
+        decoder: Decoder | None,
+        spread: Spread,
+        rate: int,
+    ) -> None:
+        super().__init__(
+            name, spec, layout, detector, csi=csi, estimator=None, learner=None, decoder=decoder
+        )
+        self.responses: list[Response] = []
+        """For the frames that it was last shown."""
+        self._estimator = estimator
+        self._rate = rate
+        self._needs_context = spread.needs_context(layout)
+        self._tuned_to: Response | None = None
+        self._equaliser = (
+            SingleCarrier(detector.alphabet, layout, rate)
+            if layout.ofdm is None
+            else Subcarriers(detector.alphabet, layout, rate, layout.ofdm)
+        )
+
+    def show(self, heard: Reception, pilots: KnownSymbols) -> None:
+        raw = self._at_own_rate(heard)
+        self.responses = self._estimator.estimate(raw, heard.start, pilots)
+        self.is_used = True
+        seen = []
+        for row in range(raw.shape[1]):
+            response = self.responses[row % len(self.responses)]
+            if response is not self._tuned_to:
+                self._equaliser.tune(response)
+                self._tuned_to = response
+            seen.append(self._equaliser.observe(raw[:, row], pilots.points))
+        layout = self._layout
+        if self._needs_context:
+            self.blocks = Blocks(
+                heard.train, layout.pilots, layout.payload_end, pilots.pairs, None, seen
+            )
+        else:
+            self.blocks = self._flat_blocks(heard, pilots, seen)
+
+    def _at_own_rate(self, heard: Reception) -> Samples:
+        """(antennas, train, samples)."""
+        if heard.raw is None:
+            return heard.train[None]
+        antennas, rows, count = heard.raw.shape
+        surplus = count // heard.train.shape[1] // self._rate
+        return merged(heard.raw.reshape(-1, count), surplus).reshape(antennas, rows, -1)
+
+    def _flat_blocks(
+        self, heard: Reception, pilots: KnownSymbols, seen: list[Observations]
+    ) -> Blocks:
+        """Each subcarrier is a flat channel, so any model-based detector can take them."""
+        layout = self._layout
+        payloads = [each.views[0] for each in seen]
+        train = np.concatenate([heard.train[:, : layout.pilots], payloads], axis=1)
+        distinct = seen[: len(self.responses)]
+        gains = np.array([each.gains[:, 0, 0] for each in distinct])
+        channels = Channels(gains, np.array([each.noise for each in distinct]))
+        return Blocks(train, layout.pilots, layout.payload_end, pilots.pairs, channels)
+
+
+class MultipathReceiver(Receiver):
+    """One whose branches are all `MultipathBranch`."""
+
+    def strength(self, heard: Reception) -> float:
+        self._work_through(heard)
+        assert isinstance(self._active, MultipathBranch)
+        return min(self._active.responses[0].powers)
+
+    def _undetected(self, heard: Reception, header: Header) -> Packet:
+        raise ValueError(
+            "amplified frames, and maps that change or have extra labels, need flat links"
+        )

@@ -1,0 +1,108 @@
+"""Refuses delays, taps, antennas and waveforms where they cannot work, or would affect nothing."""
+
+from collections.abc import Sequence
+
+from wplnc_sim.engine.multipath import MOST_SAMPLES
+from wplnc_sim.phy.multipath import Profile
+from wplnc_sim.receiver.spread import Spread, detector_obstacle, pilot_obstacle, trellis_obstacle
+from wplnc_sim.scenario.channels import profile_of
+from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.scenario.plan import Plan, detectors_at
+from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted
+
+MAX_PATHS = 256
+_FLAT_ONLY = "a delay, taps, several antennas or OFDM"
+
+
+def check_gains(scenario: Scenario) -> None:
+    for index, link in enumerate(scenario.links):
+        antennas = {name: scenario.nodes[name].antennas for _, name in link.directions}
+        given = len(link.gain.antennas)
+        if given and {*antennas.values(), 1} != {given, 1}:
+            found = " and ".join(f"{quoted(name)} has {count}" for name, count in antennas.items())
+            advice = "; write a link for each direction" if given in antennas.values() else ""
+            problem = f"gives gains for {given} antenna(s), but {found}{advice}"
+            raise BadValueError(problem, "links", index, "gain")
+        paths = max(antennas.values()) * sum(tap.magnitude > 0 for tap in link.taps)
+        if paths > MAX_PATHS:
+            problem = f"the limit is {MAX_PATHS} for a link's taps times its antennas, not {paths}"
+            raise BadValueError(problem, "links", index, "taps")
+
+
+def check_channels(scenario: Scenario, planned: Plan) -> None:
+    _check_antennas(scenario, planned)
+    has_antennas = any(node.antennas > 1 for node in scenario.nodes.values())
+    if not (has_antennas or scenario.waveform or planned.frame_format.guard):
+        return
+    for hop in planned.schedule.hops:
+        for node, heard in hop.hears.items():
+            if hop.is_amplified_on_arrival or hop.carries_noise:
+                if _needs_equaliser(scenario, planned, node, heard):
+                    problem = f"analog needs flat links, and {quoted(node)} has {_FLAT_ONLY}"
+                    raise BadValueError(problem, "scheme")
+                continue
+            for senders in hop.groups(node):
+                _check_receiver(scenario, planned, node, senders, hop.is_detected)
+            _check_maps(scenario, planned, node, heard)
+
+
+def _check_antennas(scenario: Scenario, planned: Plan) -> None:
+    schedule = planned.schedule
+    listeners = {node for hop in schedule.hops for node in hop.hears}
+    for name, node in scenario.nodes.items():
+        if node.antennas > 1 and node.is_built_in and name not in listeners:
+            problem = "would affect nothing: these are for receiving, and this node gets no frames"
+            raise BadValueError(problem, "nodes", name, "antennas")
+        samples = schedule.slot * node.antennas * planned.air.samples_per_symbol
+        if samples > MOST_SAMPLES:
+            problem = f"the limit for a frame at {quoted(name)} is {MOST_SAMPLES} samples"
+            raise BadValueError(f"{problem} over all antennas, not {samples}", "frame")
+
+
+def _profiles(
+    scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]
+) -> list[Profile]:
+    antennas = scenario.nodes[node].antennas
+    return [profile_of(planned.link(sender, node), antennas) for sender in senders]
+
+
+def _needs_equaliser(scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]) -> bool:
+    spread = Spread.of(_profiles(scenario, planned, node, senders))
+    return spread.needs_equaliser(planned.frame_format)
+
+
+def _check_maps(scenario: Scenario, planned: Plan, node: str, heard: Sequence[str]) -> None:
+    """Both for the relay that chooses a map, and for those who must read it off the air."""
+    for relay, _ in planned.air.agreed_maps:
+        if relay == node:
+            senders = heard
+        elif relay in heard:
+            senders = (relay,)
+        else:
+            continue
+        if _needs_equaliser(scenario, planned, node, senders):
+            problem = (
+                "a map that changes or has extra labels needs flat links, and "
+                f"{quoted(node)} has {_FLAT_ONLY}; use xor, modulo or a table without extra labels"
+            )
+            raise BadValueError(problem, "nodes", relay, "hnc")
+
+
+def _check_receiver(
+    scenario: Scenario, planned: Plan, node: str, senders: tuple[str, ...], is_detected: bool
+) -> None:
+    layout = planned.frame_format
+    profiles = _profiles(scenario, planned, node, senders)
+    spread = Spread.of(profiles)
+    if not spread.needs_equaliser(layout):
+        return
+    if obstacle := trellis_obstacle(profiles, layout):
+        longest = senders[max(range(len(senders)), key=lambda place: profiles[place].tail)]
+        place: KeyPath = ("links", planned.link_index(longest, node))
+        raise BadValueError(f"{quoted(node)} cannot equalise this: {obstacle}", *place)
+    for path, spec in detectors_at(scenario, node, is_detected):
+        csi = getattr(spec, "csi", scenario.csi)
+        if spec is not None and (obstacle := detector_obstacle(spec, csi, spread, layout)):
+            raise BadValueError(obstacle, *path)
+        if csi == "pilots" and (obstacle := pilot_obstacle(spread, len(senders), layout)):
+            raise BadValueError(f"{quoted(node)} {obstacle}", "frame", "pilots")

@@ -1,0 +1,114 @@
+"""A link as a scenario states it."""
+
+import cmath
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Self
+
+from pydantic import Field, model_serializer, model_validator
+
+from wplnc_sim.nodes.specs import MAX_ANTENNAS, Outages
+from wplnc_sim.phy.fading import FadingSpec
+from wplnc_sim.tools.errors import BadValueError
+from wplnc_sim.tools.params import Params, about, written
+from wplnc_sim.tools.scalars import read_complex
+
+MAX_DELAY = 256
+MAX_TAPS = 256
+MAX_SAMPLES_PER_SYMBOL = 16
+
+Decibels = Annotated[float, Field(ge=-300, le=300)]
+
+
+class Gain(Params):
+    """A complex gain. Also written as one number: `0.7`, `-1`, `1j`, `0.5-0.5j`."""
+
+    magnitude: Annotated[float, about("Of the amplitude", ge=0, le=100)] = 1
+    phase_deg: Annotated[float, about("In degrees")] = 0
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        if isinstance(value, Mapping | list):
+            return value
+        magnitude, phase = cmath.polar(read_complex(str(value)))
+        return {"magnitude": magnitude, "phase_deg": math.degrees(phase)}
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> dict[str, Any]:
+        return {"anyOf": [handler(core), {"type": "string", "format": "complex"}]}
+
+    @property
+    def value(self) -> complex:
+        return cmath.rect(self.magnitude, math.radians(self.phase_deg))
+
+
+class LinkGain(Gain):
+    """A link's fixed gain. Also written as one number, or as a list with one for each antenna."""
+
+    antennas: Annotated[
+        tuple[Gain, ...], about("A further factor at each receive antenna", max_length=MAX_ANTENNAS)
+    ] = ()
+
+    @classmethod
+    def expand(cls, value: Any) -> Any:
+        return {"antennas": value} if isinstance(value, list) else super().expand(value)
+
+    @classmethod
+    def __get_pydantic_json_schema__(cls, core: Any, handler: Any) -> dict[str, Any]:
+        forms = super().__get_pydantic_json_schema__(core, handler)["anyOf"]
+        return {"anyOf": [*forms, forms[0]["properties"]["antennas"]]}
+
+    @model_serializer(mode="wrap")
+    def _without_an_empty_list(self, dump: Any) -> Any:
+        return {
+            key: value for key, value in dump(self).items() if self.antennas or key != "antennas"
+        }
+
+
+class Ends(Params):
+    """Two nodes: `between` for both directions, or `from` and `to` for one."""
+
+    between: Annotated[tuple[str, str] | None, about("Two nodes, in both directions")] = None
+    from_: Annotated[str | None, about("With to: one direction only")] = Field(None, alias="from")
+    to: Annotated[str | None, about("With from: one direction only")] = None
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        one_way = [self.from_ is not None, self.to is not None]
+        if any(one_way) if self.between else not all(one_way):
+            raise BadValueError("give either 'between: [A, B]', or 'from: A' and 'to: B'")
+        return self
+
+    @model_serializer(mode="wrap")
+    def _used_form(self, dump: Any) -> Any:
+        unused = ("from", "from_", "to") if self.between else ("between",)
+        return {key: value for key, value in dump(self).items() if key not in unused}
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        if self.between:
+            return [self.between, (self.between[1], self.between[0])]
+        return [(str(self.from_), str(self.to))]
+
+
+class Link(Ends):
+    """A receiver hears sqrt(snr) * gain * fading(t) * x(t) over it, through any delay and taps."""
+
+    snr_db: Annotated[Decibels | None, about("Es/N0 before gain; by default the scenario's")] = None
+    gain: Annotated[LinkGain, about("Fixed complex gain, or one for each antenna")] = written({})
+    delay_symbols: Annotated[
+        float, about("How late it arrives, whole or fractional", ge=0, le=MAX_DELAY)
+    ] = 0
+    taps: Annotated[
+        tuple[Gain, ...],
+        about("Complex gains of echoes one symbol apart, used as written", max_length=MAX_TAPS),
+    ] = ()
+    fading: Annotated[FadingSpec | None, about("How the gain changes with time")] = None
+    outages: Outages = ()
+
+    @property
+    def power_gain(self) -> float:
+        """Over all its taps, at an average antenna."""
+        antennas = [each.magnitude**2 for each in self.gain.antennas] or [1]
+        taps = [each.magnitude**2 for each in self.taps] or [1]
+        return self.gain.magnitude**2 * sum(taps) * sum(antennas) / len(antennas)
