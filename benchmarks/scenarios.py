@@ -2,6 +2,8 @@
 
 import cmath
 
+ECHOES = {"links.0.taps": [0.8, 0.6], "links.1.taps": ["0.6j", -0.8]}
+
 
 def two_way(detector="map", compare=None, h=1, fading=(None, None), frames=1000, **top):
     gain = {"magnitude": abs(h), "phase_deg": cmath.phase(h) * 180 / cmath.pi}

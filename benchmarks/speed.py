@@ -15,7 +15,7 @@ from itertools import count  # noqa: E402
 from time import perf_counter  # noqa: E402
 
 from peers import PEERS, numpy_script  # noqa: E402
-from scenarios import two_way  # noqa: E402
+from scenarios import ECHOES, two_way  # noqa: E402
 
 import wplnc_sim  # noqa: E402
 
@@ -107,6 +107,23 @@ def compare(modulation):
             sys.exit(f"{name} disagrees with theory")
 
 
+def echoes():
+    """Two taps on each link, beside the NumPy script on its flat channel."""
+    script = at_best_batch(numpy_script, "bpsk")
+    runs = {}
+    for csi in ("perfect", "pilots"):
+        scenario = wplnc_sim.load(two_way(snr_db=SNR_DB["bpsk"], csi=csi), ECHOES)
+        runs[csi] = Contender(
+            lambda scenario=scenario: wplnc_sim.run(scenario)["total.bit_errors"], 1000 * 1024
+        )
+    race([script, *runs.values()])
+    print()
+    for csi, run in runs.items():
+        speed = run.millions_a_second
+        share = speed / script.millions_a_second
+        print(f"Echoes, csi {csi}: {speed:.1f} million/s, {share:.2f} times the NumPy script.")
+
+
 def main_job():
     def turn():
         return wplnc_sim.run("two_way_relay")["total.bit_errors"]
@@ -122,4 +139,5 @@ def main_job():
 if __name__ == "__main__":
     compare("bpsk")
     compare("qpsk")
+    echoes()
     main_job()

@@ -1,4 +1,4 @@
-"""Experiments on learning, schemes, maps and codes. Each gives figures and a table."""
+"""Experiments on learning, schemes, maps, codes and channels. Each gives figures and a table."""
 
 from os import PathLike
 from pathlib import Path
@@ -21,6 +21,7 @@ STUDIES = {
     "schemes": "schemes",
     "maps": "maps",
     "codes": "codes",
+    "asynchrony": "asynchrony",
 }
 
 
