@@ -106,7 +106,7 @@ FEATURES = {
         "frame.crc": "crc32",
         "flows.0.traffic": {"type": "poisson", "rate_hz": 900},
     },
-    "an ADC": {"nodes.A.receiver": {"type": "adc", "bits": 8}},
+    "an ADC": {"nodes.A.receiver": {"type": "adc", "bits": 8}, "samples_per_symbol": 4},
 }
 
 
@@ -133,6 +133,12 @@ def test_trains_change_no_count(more, tmp_path):
     one_by_one = wplnc_sim.run(scenario, MIXED | more, trace=tmp_path / "trace.jsonl")
     assert in_trains["total.bit_errors"] > 0
     assert counts(in_trains) == counts(one_by_one)
+
+
+def test_more_antennas_do_not_win_a_rival_relay_the_broadcast():
+    changes = {"stop.frames": 300, "nodes.R1.outages": [], "expect": None}
+    one = wplnc_sim.run("diamond", changes)["total.fer"]
+    assert wplnc_sim.run("diamond", changes | {"nodes.R1.antennas": 4})["total.fer"] < one
 
 
 def test_the_guard_is_as_long_as_the_longest_tail():
@@ -187,7 +193,7 @@ def test_flat_receivers_keep_their_detectors_beside_links_that_are_not():
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"links.1.delay_symbols": 0.37}, "nearest that is, is 3/8"),
+        ({"links.1.delay_symbols": 0.37}, "write 0.375 for the nearest"),
         ({"links.1.delay_symbols": 0.0001}, "no whole number of samples"),
         ({"links.1.delay_symbols": 0.5, "samples_per_symbol": 3}, "a multiple of 2"),
         ({"links.0.delay_symbols": 0.2, "links.1.delay_symbols": 0.25}, "more than 16 samples"),
@@ -196,7 +202,12 @@ def test_flat_receivers_keep_their_detectors_beside_links_that_are_not():
         (ECHOES | {"nodes.R.detector": "neural"}, "cannot work with taps"),
         ({"nodes.R.antennas": 2, "nodes.R.compare.m": "mixture"}, "several antennas"),
         (ECHOES | {"nodes.R.detector.csi": "training"}, "csi: training"),
-        (ECHOES | {"scheme": "analog"}, "analog needs flat links"),
+        (ECHOES | {"scheme": "analog"}, "analog needs flat links, and 'R' has taps"),
+        (late(0.5, 0) | {"nodes.R.receiver": "dc_offset"}, "write samples_per_symbol"),
+        (
+            {"links.0.taps": [1] * 20, "links.0.fading": EACH_SYMBOL, "frame.payload_bits": 10**6},
+            "use shorter frames",
+        ),
         (ECHOES | {"modulation": "qpsk", "nodes.R.hnc": "adaptive"}, "needs flat links"),
         ({"links.1.gain": [1, 1, 1], "nodes.R.antennas": 2}, "gains for 3 antenna"),
         ({"nodes.A.antennas": 2, "flows": [{"from": "A", "to": "B"}]}, "would affect nothing"),

@@ -74,3 +74,10 @@ def test_a_detector_of_ones_own_gets_the_subcarriers_as_flat_samples():
     assert found["symbol_errors"] == pytest.approx(found["compare"]["same"]["symbol_errors"], abs=2)
     with pytest.raises(wplnc_sim.InputError, match="'nearest' takes one sample a symbol"):
         relay({"nodes.R.detector": "nearest", "waveform": None})
+
+
+def test_a_part_filled_block_sees_the_whole_channel():
+    changes = {"frame.payload_bits": 64, "stop.frames": 1000}
+    full = relay(changes | {"waveform.subcarriers": 64})
+    sparse = relay(changes | {"waveform.subcarriers": 512})
+    assert deviations(sparse["symbol_errors"], sparse["symbols"], full["ser"], burst=2) < 4

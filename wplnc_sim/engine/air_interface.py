@@ -22,4 +22,5 @@ class AirInterface:
     """By node: which sequence of known symbols it uses."""
     csi: str
     """What model-based receivers know of the channel, unless their detector says otherwise."""
-    samples_per_symbol: int
+    samples_per_symbol: Mapping[str, int]
+    """By node."""

@@ -54,7 +54,7 @@ class Airwaves:
     def _new_radio(self, medium: Medium, name: str, hears_multipath: bool) -> Radio:
         rng = self._seeds.rng("noise", name)
         antennas = self._scenario.nodes[name].antennas
-        rate = self._plan.air.samples_per_symbol
+        rate = self._plan.air.samples_per_symbol[name]
         if hears_multipath or antennas > 1 or rate > 1:
             return MultipathRadio(medium, name, rng, antennas, rate)
         return Radio(medium, name, rng)
@@ -129,7 +129,7 @@ class Airwaves:
                 radio.further_receivers = [self._receiver_impairments(radio, k) for k in further]
 
     def _receiver_impairments(self, radio: Radio, antenna: int) -> list[Impairment]:
-        rate = self._plan.air.samples_per_symbol
+        rate = self._plan.air.samples_per_symbol[radio.name]
         paths = [path for link in radio.links.values() for path in link.paths]
         energy = sum(abs(path.link.amplitude) ** 2 for path in paths if path.antenna == antenna)
         return self._impairments(radio.name, "receiver", 1 + energy / rate, rate, antenna)

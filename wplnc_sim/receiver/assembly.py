@@ -159,7 +159,7 @@ class Assembler:
         rng = self._seeds.child("receiver", self._node, *senders).rng("detector")
         detector = detector_for(spec, DetectorSetup(alphabet, rng), spread, layout)
         _check_initialised(detector)
-        rate = self._air.samples_per_symbol if spread.is_fractional else 1
+        rate = self._air.samples_per_symbol[self._node] if spread.is_fractional else 1
         return MultipathBranch(
             name,
             spec,

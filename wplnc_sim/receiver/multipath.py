@@ -107,9 +107,11 @@ class MultipathReceiver(Receiver):
     """One whose branches are all `MultipathBranch`."""
 
     def strength(self, heard: Reception) -> float:
+        """At its first antenna. That is the one it sends from, so this tells of the way back."""
         self._work_through(heard)
         assert isinstance(self._active, MultipathBranch)
-        return min(self._active.responses[0].powers)
+        response = self._active.responses[0]
+        return min(response._replace(taps=[each[:1] for each in response.taps]).powers)
 
     def _undetected(self, heard: Reception, header: Header) -> Packet:
         raise ValueError(

@@ -44,6 +44,16 @@ class Spread(NamedTuple):
         """Whether a pair is spread over more than one sample, even after the waveform is undone."""
         return self.antennas > 1 or (self.is_fractional if layout.ofdm else self.has_memory)
 
+    def described(self, layout: FrameFormat) -> str:
+        """Why it needs an equaliser."""
+        causes = {
+            "a delay": self.longest_delay > 0,
+            "taps": self.most_taps > 1,
+            "several antennas": self.antennas > 1,
+            "OFDM": layout.ofdm is not None,
+        }
+        return " and ".join(name for name, applies in causes.items() if applies)
+
     def fewest_pilots(self, senders: int) -> int:
         if not self.has_memory:
             return senders
@@ -69,13 +79,7 @@ def trellis_obstacle(profiles: Sequence[Profile], layout: FrameFormat) -> str | 
 
 def detector_obstacle(spec: Any, csi: str, spread: Spread, layout: FrameFormat) -> str | None:
     """Why this detector cannot serve a receiver that needs an equaliser, if it cannot."""
-    causes = {
-        "a delay": spread.longest_delay > 0,
-        "taps": spread.most_taps > 1,
-        "several antennas": spread.antennas > 1,
-        "OFDM": layout.ofdm is not None,
-    }
-    cause = " and ".join(name for name, applies in causes.items() if applies)
+    cause = spread.described(layout)
     if isinstance(spec, LearnedSpec):
         return (
             f"{spec.type_name!r} learns from single samples, and cannot work with {cause}; use map"

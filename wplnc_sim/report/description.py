@@ -38,7 +38,7 @@ def overview(scenario: Scenario) -> list[str]:
         f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits{crc} "
         f"at {frame.constellation.bits_per_symbol} a symbol.",
         *_code_and_energy(scenario, frame),
-        *_waveform(frame, planned.air.samples_per_symbol),
+        *_waveform(frame, max(planned.air.samples_per_symbol.values())),
         f"Under {scenario.scheme} an exchange is {schedule.data_slots} slot(s) of {schedule.slot} "
         f"symbols{acks if scenario.arq else ''}: "
         f"{1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
@@ -65,10 +65,12 @@ def _waveform(frame: FrameFormat, samples_per_symbol: int) -> Iterator[str]:
             f"Its payload takes {ofdm.blocks(frame.air.payload_symbols)} OFDM block(s) of "
             f"{ofdm.subcarriers} subcarriers, each with a prefix of {ofdm.prefix}."
         )
+        if ofdm.prefix < frame.guard:
+            yield f"That is shorter than the longest tail, of {frame.guard}, so blocks interfere."
     if frame.guard:
-        yield f"A guard of {frame.guard} symbol(s) follows it."
+        yield f"A guard of {frame.guard} symbol(s) follows each frame."
     if samples_per_symbol > 1:
-        yield f"Receivers take {samples_per_symbol} samples a symbol."
+        yield f"Receivers take up to {samples_per_symbol} samples a symbol."
 
 
 def _code_and_energy(scenario: Scenario, frame: FrameFormat) -> Iterator[str]:

@@ -11,7 +11,9 @@ from wplnc_sim.scenario.plan import Plan, detectors_at
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted
 
 MAX_PATHS = 256
-_FLAT_ONLY = "a delay, taps, several antennas or OFDM"
+MOST_FADING_GAINS = 2**24
+"""For one frame over one link."""
+_SAME_AT_ANY_RATE = ("frequency_offset", "iq_imbalance")
 
 
 def check_gains(scenario: Scenario) -> None:
@@ -34,11 +36,13 @@ def check_channels(scenario: Scenario, planned: Plan) -> None:
     has_antennas = any(node.antennas > 1 for node in scenario.nodes.values())
     if not (has_antennas or scenario.waveform or planned.frame_format.guard):
         return
+    _check_impairments(scenario, planned)
+    _check_fading(scenario, planned)
     for hop in planned.schedule.hops:
         for node, heard in hop.hears.items():
             if hop.is_amplified_on_arrival or hop.carries_noise:
-                if _needs_equaliser(scenario, planned, node, heard):
-                    problem = f"analog needs flat links, and {quoted(node)} has {_FLAT_ONLY}"
+                if cause := _why_not_flat(scenario, planned, node, heard):
+                    problem = f"analog needs flat links, and {quoted(node)} has {cause}"
                     raise BadValueError(problem, "scheme")
                 continue
             for senders in hop.groups(node):
@@ -53,10 +57,41 @@ def _check_antennas(scenario: Scenario, planned: Plan) -> None:
         if node.antennas > 1 and node.is_built_in and name not in listeners:
             problem = "would affect nothing: these are for receiving, and this node gets no frames"
             raise BadValueError(problem, "nodes", name, "antennas")
-        samples = schedule.slot * node.antennas * planned.air.samples_per_symbol
+        samples = schedule.slot * node.antennas * planned.air.samples_per_symbol[name]
         if samples > MOST_SAMPLES:
             problem = f"the limit for a frame at {quoted(name)} is {MOST_SAMPLES} samples"
             raise BadValueError(f"{problem} over all antennas, not {samples}", "frame")
+
+
+def _check_impairments(scenario: Scenario, planned: Plan) -> None:
+    """Else a sweep over a delay would change their strength from point to point."""
+    for name, node in scenario.nodes.items():
+        rate = planned.air.samples_per_symbol[name]
+        for place, spec in enumerate(node.receiver):
+            if (
+                rate > 1
+                and not scenario.samples_per_symbol
+                and spec.type_name not in _SAME_AT_ANY_RATE
+            ):
+                problem = (
+                    f"{spec.type_name} acts on each sample, so its harm depends on how many a "
+                    f"symbol has; write samples_per_symbol, which must be a multiple of {rate}"
+                )
+                raise BadValueError(problem, "nodes", name, "receiver", place)
+
+
+def _check_fading(scenario: Scenario, planned: Plan) -> None:
+    for index, link in enumerate(scenario.links):
+        if link.fading is None or dict(link.fading).get("block") in ("slot", "exchange"):
+            continue
+        antennas = max(scenario.nodes[name].antennas for _, name in link.directions)
+        gains = (profile_of(link, antennas).tail + 1) * antennas * planned.schedule.slot
+        if gains > MOST_FADING_GAINS:
+            problem = (
+                f"changes within a frame, which then has {gains} gains over its taps and antennas; "
+                f"the limit is {MOST_FADING_GAINS}, so use shorter frames, or block: slot"
+            )
+            raise BadValueError(problem, "links", index, "fading")
 
 
 def _profiles(
@@ -66,9 +101,8 @@ def _profiles(
     return [profile_of(planned.link(sender, node), antennas) for sender in senders]
 
 
-def _needs_equaliser(scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]) -> bool:
-    spread = Spread.of(_profiles(scenario, planned, node, senders))
-    return spread.needs_equaliser(planned.frame_format)
+def _why_not_flat(scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]) -> str:
+    return Spread.of(_profiles(scenario, planned, node, senders)).described(planned.frame_format)
 
 
 def _check_maps(scenario: Scenario, planned: Plan, node: str, heard: Sequence[str]) -> None:
@@ -80,10 +114,10 @@ def _check_maps(scenario: Scenario, planned: Plan, node: str, heard: Sequence[st
             senders = (relay,)
         else:
             continue
-        if _needs_equaliser(scenario, planned, node, senders):
+        if cause := _why_not_flat(scenario, planned, node, senders):
             problem = (
                 "a map that changes or has extra labels needs flat links, and "
-                f"{quoted(node)} has {_FLAT_ONLY}; use xor, modulo or a table without extra labels"
+                f"{quoted(node)} has {cause}; use xor, modulo or a table without extra labels"
             )
             raise BadValueError(problem, "nodes", relay, "hnc")
 

@@ -28,7 +28,7 @@ def samples_per_symbol(scenario: Scenario) -> int:
         if abs(delay - link.delay_symbols) > _DELAY_TOLERANCE or not delay:
             problem = (
                 f"is no whole number of samples at up to {MAX_SAMPLES_PER_SYMBOL} samples a "
-                f"symbol; the nearest that is, is {delay} = {float(delay):.4g}"
+                f"symbol; write {round(float(delay), 4):g} for the nearest that is"
             )
         elif not rates and stated:
             problem = f"needs a multiple of {delay.denominator} as samples_per_symbol, not {stated}"
@@ -41,6 +41,15 @@ def samples_per_symbol(scenario: Scenario) -> int:
             message = f"{link.delay_symbols:g} {problem}"
             raise BadValueError(message, "links", index, "delay_symbols")
     return rates[0]
+
+
+def sample_rates(scenario: Scenario, rate: int) -> dict[str, int]:
+    """Samples a symbol, by node. Unless `rate` is stated, only a fractional delay asks for it."""
+    rates = dict.fromkeys(scenario.nodes, scenario.samples_per_symbol or 1)
+    for _, link in _delayed(scenario):
+        if delay_of(link).denominator > 1:
+            rates |= {receiver: rate for _, receiver in link.directions}
+    return rates
 
 
 def _delayed(scenario: Scenario) -> Iterator[tuple[int, Link]]:

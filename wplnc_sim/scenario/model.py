@@ -162,7 +162,7 @@ class Scenario(Params):
     samples_per_symbol: Annotated[
         int | None,
         about(
-            "At every receiver; by default the fewest that represent every delay",
+            "At receivers; by default the fewest that represent every delay",
             ge=1,
             le=MAX_SAMPLES_PER_SYMBOL,
         ),

@@ -15,7 +15,7 @@ from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.scenario.channels import guard_of, ofdm_of, samples_per_symbol
+from wplnc_sim.scenario.channels import guard_of, ofdm_of, sample_rates, samples_per_symbol
 from wplnc_sim.scenario.coding import agreed_maps, check_chain_maps, frame_formats, plain_map
 from wplnc_sim.scenario.edges import edges_of
 from wplnc_sim.scenario.geometry import derived_links
@@ -111,7 +111,7 @@ def plan(scenario: Scenario) -> Plan:
         agreed_maps=agreed_maps(scenario, hops, formats),
         pilot_rows=rows,
         csi=scenario.csi,
-        samples_per_symbol=rate,
+        samples_per_symbol=sample_rates(scenario, rate),
     )
     index_symbols = max((each.index_symbols for each in air.agreed_maps.values()), default=0)
     schedule = Schedule(
