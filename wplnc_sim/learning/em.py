@@ -34,6 +34,12 @@ def _responsibilities(
                 dy = y[1, i] - imag
                 possible = (pairs[i] == UNKNOWN) | (pairs[i] == pair)
                 shares[row, i] = prior - (dx * dx + dy * dy) * sharp if possible else f32(-1e30)
+    return normalise_shares(shares, work, n)
+
+
+@kernel
+def normalise_shares(shares: Floats, work: Floats, n: int) -> float:
+    """Turns each column's log-densities into posteriors, and returns their log-likelihood."""
     top = work[0]
     sums = work[1]
     column_maxima(shares, top, n)
