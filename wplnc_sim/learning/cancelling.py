@@ -1,0 +1,129 @@
+"""Learns to predict what disturbs a sample from the samples on either side, and takes it out.
+
+What is left of a sample once its expected signal is subtracted is its *residual*. A disturbance
+with memory, such as a tone, shows in the neighbours' residuals. Each of a few stages predicts it
+from them by one linear layer, and the next stage starts from the better decisions that this gives.
+The layers are trained by least squares, and slowly forget.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from wplnc_sim.tools.arrays import Array, Samples
+
+_STAGES = 4
+# The share of its past that a stage keeps at each lesson.
+_KEPT = 0.9
+_RIDGE = 1e-6
+# It is used only while it leaves less than this share of the known symbols' residual power.
+_WORTH_USING = 0.9
+
+Explain = Callable[[Samples, float | None], Array]
+"""From (rows, n) samples, and their noise if it is not the usual, to the signal expected there."""
+
+
+class _Stage:
+    def __init__(self, inputs: int) -> None:
+        self.gram = np.zeros((inputs, inputs), complex)
+        self.matches = np.zeros(inputs, complex)
+        self.weights = np.zeros(inputs, complex)
+        self.left = np.zeros(3)
+        """Over known symbols: the energy that it leaves, the energy before, and their count."""
+
+    @property
+    def variance(self) -> float | None:
+        return float(self.left[0] / self.left[2]) if self.left[0] else None
+
+    def judge(self, predicted: Array, residuals: Array, optimism: float = 1) -> None:
+        errors = residuals - predicted
+        energies = [np.vdot(each, each).real for each in (errors, residuals)]
+        self.left = _KEPT * self.left + [optimism * energies[0], energies[1], residuals.size]
+
+    def learn(self, inputs: Array, residuals: Array) -> None:
+        flat = inputs.reshape(-1, len(self.weights))
+        self.gram = _KEPT * self.gram + flat.conj().T @ flat
+        self.matches = _KEPT * self.matches + flat.conj().T @ residuals.ravel()
+        self.solve()
+
+    def solve(self) -> None:
+        ridge = _RIDGE * np.trace(self.gram).real or 1.0
+        self.weights = np.linalg.solve(self.gram + ridge * np.eye(len(self.gram)), self.matches)
+
+
+class Canceller:
+    """It sees `reach` samples on each side. Rows, such as antennas, share its weights."""
+
+    def __init__(self, reach: int) -> None:
+        self._reach = reach
+        self._stages = [_Stage(2 * reach) for _ in range(_STAGES)]
+
+    @property
+    def is_useful(self) -> bool:
+        with_it, without, _ = self._stages[-1].left
+        return bool(with_it < _WORTH_USING * without)
+
+    def operations(self, samples: int) -> int:
+        """Of one lesson on that many samples: eight for each complex product in a Gram matrix."""
+        return 8 * _STAGES * samples * (2 * self._reach) ** 2
+
+    def cleaned(self, heard: Samples, explain: Explain) -> tuple[Samples, float | None]:
+        """The (rows, n) samples with the prediction taken out, and the noise that is left."""
+        return self._pass(heard, explain)[:2]
+
+    def train(self, heard: Samples, signal: Array, explain: Explain | None) -> None:
+        """On known symbols, which gave that `signal`. With `explain` it first decides on them."""
+        residuals = heard - signal
+        inputs = 2 * self._reach
+        # Its errors on the samples that it was fitted to are smaller than they will be on others.
+        optimism = (heard.size + inputs) / max(heard.size - inputs, 1e-9)
+        cleaned = heard
+        variance = None
+        for stage in self._stages:
+            windows = self._windows(heard - explain(cleaned, variance) if explain else residuals)
+            stage.learn(windows, residuals)
+            predicted = windows @ stage.weights
+            stage.judge(predicted, residuals, optimism)
+            cleaned = (heard - predicted).astype(np.complex64)
+            variance = stage.variance
+
+    def learn(self, heard: Samples, explain: Explain, known: int) -> None:
+        """On a frame. It is judged first, by the `known` samples that the frame begins with."""
+        cleaned, variance, inputs = self._pass(heard, explain)
+        residuals = heard - explain(cleaned, variance)
+        for stage, windows in zip(self._stages, inputs, strict=True):
+            if known:
+                stage.judge(windows[:, :known] @ stage.weights, residuals[:, :known])
+            stage.learn(windows, residuals)
+
+    def _pass(self, heard: Samples, explain: Explain) -> tuple[Samples, float | None, list[Array]]:
+        cleaned = heard
+        variance = None
+        inputs = []
+        for stage in self._stages:
+            inputs.append(self._windows(heard - explain(cleaned, variance)))
+            cleaned = (heard - inputs[-1] @ stage.weights).astype(np.complex64)
+            variance = stage.variance
+        return cleaned, variance, inputs
+
+    def _windows(self, residuals: Array) -> Array:
+        """(rows, n, 2 * reach): each one's neighbours, without itself."""
+        reach = self._reach
+        padded = np.pad(residuals, ((0, 0), (reach, reach)))
+        return np.delete(sliding_window_view(padded, 2 * reach + 1, axis=1), reach, axis=2)
+
+    def weights(self) -> dict[str, Array]:
+        return {
+            f"window_{name}": np.array([getattr(stage, name) for stage in self._stages])
+            for name in ("gram", "matches", "left")
+        }
+
+    def load_weights(self, weights: dict[str, Array]) -> None:
+        if np.shape(weights.get("window_matches", ())) != (_STAGES, 2 * self._reach):
+            raise ValueError("they were learned with another window")
+        for place, stage in enumerate(self._stages):
+            stage.gram = weights["window_gram"][place]
+            stage.matches = weights["window_matches"][place]
+            stage.left = weights["window_left"][place]
+            stage.solve()
