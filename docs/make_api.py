@@ -48,7 +48,7 @@ SECTIONS = {
     ),
     "Detectors": public(
         wplnc_sim,
-        "detector Detector DetectorSetup Block LearnedDetector Lesson Examples Training "
+        "detector Detector DetectorSetup Block LearnedDetector Lesson Examples KnownFrame Training "
         "retraining_policy RetrainingPolicy Retrain Status",
     ),
     "Channels, codes and traffic": public(

@@ -95,6 +95,8 @@ FEATURES = {
     "qpsk": {"modulation": "qpsk"},
     "modulo": {"modulation": "qpsk", "nodes.R.hnc": "modulo"},
     "min_distance": {"nodes.R.detector": "min_distance"},
+    "tracked": {"nodes.R.detector.csi": "tracked"},
+    "learned": {"nodes.R.detector": "neural", "nodes.A.detector": "mixture"},
     "routing": {"scheme": "routing"},
     "nc": {"scheme": "nc"},
     "fading": {"links.0.fading": EACH_EXCHANGE, "links.1.fading": EACH_EXCHANGE},
@@ -199,9 +201,15 @@ def test_flat_receivers_keep_their_detectors_beside_links_that_are_not():
         ({"links.0.delay_symbols": 0.2, "links.1.delay_symbols": 0.25}, "more than 16 samples"),
         ({"links.1.delay_symbols": 13, "csi": "perfect"}, r"2\^13 states, and the limit is 4096"),
         ({"links.1.taps": [1] * 8}, "at least 44 pilots"),
-        (ECHOES | {"nodes.R.detector": "neural"}, "cannot work with taps"),
-        ({"nodes.R.antennas": 2, "nodes.R.compare.m": "mixture"}, "several antennas"),
-        (ECHOES | {"nodes.R.detector.csi": "training"}, "csi: training"),
+        (
+            ECHOES | {"nodes.R.detector": {"type": "neural", "standalone": True}},
+            "cannot work with taps; give it a window",
+        ),
+        (
+            {"nodes.R.antennas": 2, "nodes.R.compare.m": {"type": "mixture", "retrain": "warm"}},
+            "with several antennas, 'mixture' retrains on every frame or on none",
+        ),
+        (ECHOES | {"nodes.R.detector": "neural", "nodes.R.compute_rate": 1e9}, "not simulated"),
         (ECHOES | {"scheme": "analog"}, "analog needs flat links, and 'R' has taps"),
         (late(0.5, 0) | {"nodes.R.receiver": "dc_offset"}, "write samples_per_symbol"),
         (

@@ -70,8 +70,15 @@ def test_pair_probabilities_are_those_of_trying_every_frame(
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(forward_backward, "_BRANCHES_AT_ONCE", branches_at_once)
         pairs = np.arange(alphabet.size, dtype=np.uint32)
-        found = forward_backward.posteriors(equaliser.observe(heard, pilots), pairs, len(pairs))
+        seen = equaliser.observe(heard, pilots)
+        found = forward_backward.posteriors(seen, pairs, len(pairs))
+        drawn = np.array([forward_backward.drawn_pairs(seen, rng) for _ in range(100)])
     assert found == pytest.approx(exact, abs=1e-4)
+    # Five standard deviations of a share of 100 draws.
+    assert (drawn[:, :, None] == pairs).mean(axis=0) == pytest.approx(exact, abs=0.25)
+    assert likelihoods[np.ravel_multi_index(drawn.T, [len(pairs)] * count)].min() > (
+        1e-7 * likelihoods.max()
+    )
 
 
 @given(

@@ -3,7 +3,7 @@
 from wplnc_sim import theory
 from wplnc_sim.codes.base import Code, CodeSetup, code
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
-from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.learned import Examples, KnownFrame, LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, Status, retraining_policy
 from wplnc_sim.detectors.specs import DetectorSpec, detector
 from wplnc_sim.engine.signals import Reception
@@ -46,6 +46,7 @@ __all__ = [
     "ImpairmentSetup",
     "InputError",
     "Interrupted",
+    "KnownFrame",
     "LearnedDetector",
     "Lesson",
     "Node",

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
+from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel, Channels
 from wplnc_sim.phy.forward_backward import Observations
@@ -34,7 +36,23 @@ class Block(NamedTuple):
     """The pair that each pilot is agreed to carry."""
     channel: Channel | None
     """Estimated from the pilots, or true under `csi: perfect`. None for a learned detector."""
-    context: Observations | None = None
+    frame: Samples | None = None
+    """For a learned detector: (symbols, views), from the first pilot to the end of any guard.
+
+    A symbol has a view for each of its samples at each antenna: one, on a flat link.
+    """
+    context: Observations | Clusters | None = None
+
+    def windows(self, window: int) -> Samples:
+        """(n, 2 * window + 1, views): the part of `frame` around each symbol of the payload."""
+        assert self.frame is not None
+        return windows_of(self.frame, window)[len(self.pilots) :][: len(self.samples)]
+
+
+def windows_of(frame: Samples, window: int) -> Samples:
+    """From (symbols, views). Zeros stand for what lies beyond its ends."""
+    padded = np.pad(frame, ((window, window), (0, 0)))
+    return np.ascontiguousarray(sliding_window_view(padded, 2 * window + 1, axis=0).swapaxes(1, 2))
 
 
 @dataclass(slots=True)
@@ -47,15 +65,17 @@ class Blocks:
     length: int
     pilot_pairs: Array
     channels: Channels | None
-    contexts: Sequence[Observations] | None = None
+    contexts: Sequence[Observations | Clusters | None] | None = None
     """For each frame, in place of `channels`, where a pair is spread over several samples."""
+    frames: Samples | None = None
 
     def block(self, row: int) -> Block:
         samples = self.train[row]
         channel = None if self.channels is None else self.channels.of(row)
         payload = samples[self.pilots : self.length]
         context = None if self.contexts is None else self.contexts[row]
-        return Block(payload, samples[: self.pilots], self.pilot_pairs, channel, context)
+        frame = None if self.frames is None else self.frames[row]
+        return Block(payload, samples[: self.pilots], self.pilot_pairs, channel, frame, context)
 
 
 class Detector:

@@ -6,7 +6,7 @@ from wplnc_sim.detectors.base import Block, DetectorSetup
 from wplnc_sim.detectors.learned import Lesson, Reality, Training
 from wplnc_sim.detectors.mixture import Mixture
 from wplnc_sim.detectors.networks import NetworkSettings, check_converging, falling_rates
-from wplnc_sim.learning.clusters import Observed
+from wplnc_sim.learning.clusters import Clusters, Observed
 from wplnc_sim.learning.correction import FEATURES, OUTPUTS, REAL_SAMPLES_PER_EPOCH, Correction
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.decisions import labels_from_scores
@@ -59,12 +59,12 @@ class CorrectedClusters(Mixture):
             epochs = lesson.epochs or usual
             rates = falling_rates(settings.learning_rate * _WARM_SHARE, epochs)
         observed = lesson.reality.observe((len(rates) + 1) * REAL_SAMPLES_PER_EPOCH)
-        training = self._train(observed, rates)
+        training = self._train(lesson.reality.clusters, observed, rates)
         if self._correction.fits_better:
             self._compete(lesson.reality)
         return training
 
-    def _train(self, observed: Observed, rates: list[float]) -> Training:
+    def _train(self, clusters: Clusters, observed: Observed, rates: list[float]) -> Training:
         correction = self._correction
         held_out = len(observed.samples) // _HELD_OUT_EVERY
         available = len(observed.samples) - held_out
@@ -72,9 +72,9 @@ class CorrectedClusters(Mixture):
         losses = []
         for epoch, rate in enumerate(rates):
             places = held_out + np.arange(epoch * size, (epoch + 1) * size) % available
-            losses.append(correction.epoch(self._clusters, observed.part(places), rate))
+            losses.append(correction.epoch(clusters, observed.part(places), rate))
         check_converging(correction.network, losses[-1])
-        correction.examine(self._clusters, observed.part(slice(held_out)))
+        correction.examine(clusters, observed.part(slice(held_out)))
         examples = 2 * size * len(rates)
         return Training(examples * correction.network.training_operations, losses)
 
@@ -82,9 +82,9 @@ class CorrectedClusters(Mixture):
         """Lets the clusters decide on the known symbols, with the correction and without."""
         labels = self.alphabet.labels
         truth = labels[reality.known_pairs]
-        scores = super()._scores(reality.known_samples)
+        scores = super()._scores(reality.clusters, reality.known_samples)
         was_right = labels_from_scores(scores, labels) == truth
-        self._correction.apply(self._clusters, reality.known_samples, scores)
+        self._correction.apply(reality.clusters, reality.known_samples, scores)
         is_right = labels_from_scores(scores, labels) == truth
         self._lead *= _LEAD_KEPT ** np.count_nonzero(is_right != was_right)
         self._lead += np.count_nonzero(is_right) - np.count_nonzero(was_right)
@@ -109,15 +109,15 @@ class CorrectedClusters(Mixture):
         self._correction.evidence = float(weights["evidence"])
         self._lead = float(weights["lead"])
 
-    def _scores(self, samples: Samples) -> Floats:
-        scores = super()._scores(samples)
+    def _scores(self, clusters: Clusters, samples: Samples) -> Floats:
+        scores = super()._scores(clusters, samples)
         if self._is_proven:
-            self._correction.apply(self._clusters, samples, scores)
+            self._correction.apply(clusters, samples, scores)
         return scores
 
     def pair_log_probs(self, block: Block) -> Array:
         log_probs = super().pair_log_probs(block)
         if not self._is_proven:
             return log_probs
-        self._correction.apply(self._clusters, block.samples, log_probs.T)
+        self._correction.apply(self._clusters_of(block), block.samples, log_probs.T)
         return normalise_log_probs(log_probs)

@@ -4,7 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -17,7 +17,7 @@ class Examples(NamedTuple):
     """Samples with their targets, for one epoch."""
 
     samples: Samples
-    """(n,)."""
+    """(n,); or (n, 2 * context_window + 1, views) for a detector that has asked for context."""
     probabilities: Floats
     """(pairs, n): all 0 or 1 for known symbols, the clusters' posteriors for replayed ones."""
 
@@ -27,6 +27,15 @@ class Examples(NamedTuple):
         return np.asarray(self.probabilities.argmax(axis=0))
 
 
+class KnownFrame(NamedTuple):
+    """Samples in their order, for a detector that has asked for context."""
+
+    samples: Samples
+    """(symbols, views)."""
+    pairs: Array
+    """(symbols,): the pair that each symbol is known to carry, or -1."""
+
+
 class Reality(NamedTuple):
     """Real samples to learn from, and others, whose pairs are known, to be judged on."""
 
@@ -34,6 +43,10 @@ class Reality(NamedTuple):
     """Gives up to that many samples, in a random order."""
     known_samples: Samples
     known_pairs: Array
+    clusters: Clusters
+    """As they stood for the known samples."""
+    in_order: Callable[[], tuple[Samples, Array, Clusters]]
+    """Gives all the samples as they came, their pairs or `em.UNKNOWN`, and their clusters."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +71,8 @@ class Lesson:
     """With `clusters`: the real samples that they were fitted to."""
     is_tracked: bool = False
     """Whether the clusters will be kept up to date for as long as there are lessons."""
+    frames: Sequence[KnownFrame] = ()
+    """For a detector that has asked for context: where the examples come from."""
 
 
 class Training(NamedTuple):
@@ -77,6 +92,9 @@ class LearnedDetector(Detector, ABC):
     """Knows no gain and no noise level: all that it knows comes through `fit`."""
 
     learns = True
+    context_window: int | Literal["frame"] = 0
+    """How many symbols it wants to see on each side of one, or `"frame"` for all of them."""
+    builds_on_clusters = False
 
     @abstractmethod
     def fit(self, lesson: Lesson) -> Training | None:

@@ -15,6 +15,7 @@ from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 class Mixture(LearnedDetector):
     """One learned cluster for each symbol pair, tracked by expectation-maximisation."""
 
+    builds_on_clusters = True
     _clusters: Clusters
 
     def fit(self, lesson: Lesson) -> Training:
@@ -35,11 +36,15 @@ class Mixture(LearnedDetector):
         self._clusters = Clusters(centres, weights["noise"].astype(float).reshape(4, -1))
 
     def detect(self, block: Block) -> Symbols:
-        return labels_from_scores(self._scores(block.samples), self.alphabet.labels)
+        scores = self._scores(self._clusters_of(block), block.samples)
+        return labels_from_scores(scores, self.alphabet.labels)
 
-    def _scores(self, samples: Samples) -> Floats:
+    def _clusters_of(self, block: Block) -> Clusters:
+        return block.context if isinstance(block.context, Clusters) else self._clusters
+
+    def _scores(self, clusters: Clusters, samples: Samples) -> Floats:
         """(pairs, n): quick log-probabilities, good enough to decide by."""
-        return np.log(self._clusters.posteriors(samples))
+        return np.log(clusters.posteriors(samples))
 
     def pair_log_probs(self, block: Block) -> Array:
-        return self._clusters.log_posteriors(block.samples)
+        return self._clusters_of(block).log_posteriors(block.samples)

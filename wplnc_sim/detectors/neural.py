@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import Annotated
 
 from wplnc_sim.detectors.base import Block, DetectorSetup
+from wplnc_sim.detectors.context_trainer import MAX_WINDOW
 from wplnc_sim.detectors.corrected import CorrectedClusters
 from wplnc_sim.detectors.learned import LearnedDetector, Lesson, Training
 from wplnc_sim.detectors.networks import NetworkSettings
 from wplnc_sim.detectors.specs import detector
 from wplnc_sim.detectors.standalone import StandaloneNetwork
+from wplnc_sim.detectors.windowed import WindowedClusters
 from wplnc_sim.learning.mlp import Activation, Loss, OptimizerName
 from wplnc_sim.tools.arrays import Array, Symbols
 from wplnc_sim.tools.params import about
@@ -49,6 +51,9 @@ class Neural(LearnedDetector):
                 "train_on: known, or a policy that does not track the clusters"
             ),
         ] = False,
+        window: Annotated[
+            int, about("Symbols that it also sees on each side of one", ge=0, le=MAX_WINDOW)
+        ] = 0,
     ) -> None:
         super().__init__(setup)
         width = min(8 * max(setup.alphabet.shape), 64)
@@ -63,24 +68,30 @@ class Neural(LearnedDetector):
             retrain_epochs=retrain_epochs,
             weight_decay=weight_decay,
         )
-        self._may_correct = not standalone and loss == "cross_entropy"
+        self.context_window = self._window = window
+        self.builds_on_clusters = not standalone and loss == "cross_entropy"
         self._form: CorrectedClusters | StandaloneNetwork
-        self._form = StandaloneNetwork(setup, self._settings)
+        self._form = StandaloneNetwork(setup, self._settings, window)
         self._is_form_chosen = False
 
     def fit(self, lesson: Lesson) -> Training:
-        if not self._is_form_chosen and self._may_correct and lesson.is_tracked:
-            self._form = CorrectedClusters(self.setup, self._settings)
+        if not self._is_form_chosen and self.builds_on_clusters and lesson.is_tracked:
+            self._form = self._on_clusters()
             lesson = replace(lesson, fresh=True)
         self._is_form_chosen = True
         return self._form.fit(lesson)
+
+    def _on_clusters(self) -> CorrectedClusters:
+        if self._window:
+            return WindowedClusters(self.setup, self._settings, self._window)
+        return CorrectedClusters(self.setup, self._settings)
 
     def weights(self) -> dict[str, Array]:
         return self._form.weights()
 
     def load_weights(self, weights: dict[str, Array]) -> None:
-        if self._may_correct and "centres" in weights:
-            self._form = CorrectedClusters(self.setup, self._settings)
+        if self.builds_on_clusters and "centres" in weights:
+            self._form = self._on_clusters()
             self._is_form_chosen = True
         self._form.load_weights(weights)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from wplnc_sim.detectors.base import Block, Detector
-from wplnc_sim.phy.forward_backward import posteriors
+from wplnc_sim.phy.forward_backward import Observations, posteriors
 from wplnc_sim.tools.arrays import Array, Symbols
 
 _LEAST_PROBABILITY = 1e-300
@@ -13,7 +13,7 @@ class SequenceMap(Detector):
     """Picks each most probable label, given the whole frame at all antennas."""
 
     def detect(self, block: Block) -> Symbols:
-        assert block.context is not None
+        assert isinstance(block.context, Observations)
         groups = self.alphabet.labels.astype(np.uint32)
         sums = posteriors(block.context, groups, self.alphabet.label_count)
         if sums.shape[1] == 2:
@@ -24,7 +24,7 @@ class SequenceMap(Detector):
         return np.asarray(np.log(self._pair_probabilities(block) + _LEAST_PROBABILITY))
 
     def _pair_probabilities(self, block: Block) -> Array:
-        assert block.context is not None
+        assert isinstance(block.context, Observations)
         pairs = self.alphabet.size
         return posteriors(block.context, np.arange(pairs, dtype=np.uint32), pairs)
 

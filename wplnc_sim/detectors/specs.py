@@ -16,7 +16,7 @@ DetectorSpec = Annotated[Spec, DETECTORS]
 
 class ModelBasedSpec(Spec):
     csi: Annotated[
-        Literal["pilots", "perfect", "training"] | None,
+        Literal["pilots", "tracked", "perfect", "training"] | None,
         about("What it knows of the channel; by default the scenario's csi"),
     ] = None
 

@@ -1,4 +1,4 @@
-"""A network that decides by itself, from a sample's I and Q to the symbol pairs."""
+"""A network that decides by itself, from the I and Q of a sample or of a window."""
 
 import math
 
@@ -11,6 +11,7 @@ from wplnc_sim.learning.mlp import planar
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.decisions import labels_from_scores
 from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
+from wplnc_sim.tools.errors import RunError
 
 _INPUT_RMS = 1.5
 # A warm start takes smaller steps than a fresh one, or it would shake off what it knows.
@@ -24,12 +25,13 @@ _TOLERANCE = 0.02
 class StandaloneNetwork(LearnedDetector):
     """It must learn the regions anew whenever the channel moves."""
 
-    def __init__(self, setup: DetectorSetup, settings: NetworkSettings) -> None:
+    def __init__(self, setup: DetectorSetup, settings: NetworkSettings, window: int) -> None:
         super().__init__(setup)
         self._settings = settings
+        self._window = window
 
-    def _start_over(self) -> None:
-        self._optimizer = self._settings.new_optimizer(2, self.alphabet.size, self.setup.rng)
+    def _start_over(self, inputs: int) -> None:
+        self._optimizer = self._settings.new_optimizer(inputs, self.alphabet.size, self.setup.rng)
         self.network = self._optimizer.network
 
     def fit(self, lesson: Lesson) -> Training:
@@ -45,8 +47,9 @@ class StandaloneNetwork(LearnedDetector):
         return Training(examples * self.network.training_operations, losses)
 
     def _train_afresh(self, lesson: Lesson) -> list[float]:
-        self._start_over()
-        self._scale = _input_scale(lesson.draw().samples)
+        samples = lesson.draw().samples
+        self._start_over(2 * samples[0].size)
+        self._scale = _input_scale(samples)
         epochs = lesson.epochs or self._settings.epochs
         losses = self._descend(lesson, epochs, self._settings.learning_rate)
         self._settled_loss = losses[-1]
@@ -74,7 +77,7 @@ class StandaloneNetwork(LearnedDetector):
         losses = []
         for rate in falling_rates(highest_rate, epochs):
             samples, targets = lesson.draw()
-            losses.append(self._optimizer.epoch(planar(samples, self._scale), targets, rate))
+            losses.append(self._optimizer.epoch(self._inputs(samples), targets, rate))
         check_converging(self.network, losses[-1])
         return losses
 
@@ -82,6 +85,8 @@ class StandaloneNetwork(LearnedDetector):
         return {
             "shape": np.array(self._settings.shape),
             "weights": self.network.weights,
+            "inputs": np.array(self.network.sizes[0]),
+            "window": np.array(self._window),
             "input_scale": np.array(self._scale),
             "settled_loss": np.array(self._settled_loss),
         }
@@ -89,13 +94,24 @@ class StandaloneNetwork(LearnedDetector):
     def load_weights(self, weights: dict[str, Array]) -> None:
         if str(weights["shape"]) != self._settings.shape:
             raise ValueError(f"they are for {weights['shape']}, not {self._settings.shape}")
-        self._start_over()
+        if int(weights.get("window", 0)) != self._window:
+            raise ValueError("they were learned with another window")
+        self._start_over(int(weights.get("inputs", 2)))
         self.network.weights[:] = weights["weights"]
         self._scale = float(weights["input_scale"])
         self._settled_loss = float(weights["settled_loss"])
 
     def _log_scores(self, block: Block) -> Floats:
-        return self.network.log_scores(planar(block.samples, self._scale))
+        samples = block.windows(self._window) if self._window else block.samples
+        return self.network.log_scores(self._inputs(samples))
+
+    def _inputs(self, samples: Samples) -> Floats:
+        if samples.ndim == 1:
+            return planar(samples, self._scale)
+        axes = samples.reshape(len(samples), -1).view(np.float32)
+        if axes.shape[1] != self.network.sizes[0]:
+            raise RunError("these weights are for other antennas, or other samples a symbol")
+        return np.ascontiguousarray(axes.T * np.float32(self._scale))
 
     def detect(self, block: Block) -> Symbols:
         return labels_from_scores(self._log_scores(block), self.alphabet.labels)

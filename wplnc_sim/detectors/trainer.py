@@ -11,6 +11,7 @@ from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.detectors.weights import Weights, prefixed, purpose, read_weights, section
 from wplnc_sim.learning.clusters import Clusters, Observed
+from wplnc_sim.learning.em import UNKNOWN
 from wplnc_sim.learning.tracking import ClusterTracker
 from wplnc_sim.phy.noise import NoiseSource
 from wplnc_sim.tools.arrays import Array, Samples
@@ -32,6 +33,7 @@ class Trainer:
         self._spec = spec
         self._setup = setup
         self._policy: RetrainingPolicy = spec.retrain.build(setup)
+        self._is_tracking = self._policy.tracks_clusters
         self._tracker = ClusterTracker(setup.alphabet, spec.noise_components)
         self._noise = NoiseSource(setup.rng)
         self._recent: deque[tuple[Samples, Array]] = deque(maxlen=64)
@@ -41,6 +43,8 @@ class Trainer:
         self._longest_wait = 0
         self.frames_since_training = 0
         self.retrainings = 0
+        self.context: Clusters | None = None
+        """The clusters of the latest payload, if they moved within it and it was learned from."""
         self.first_losses: list[float] = []
         if spec.weights is not None:
             self._load(read_weights(spec.weights))
@@ -119,6 +123,7 @@ class Trainer:
 
     def update(self, block: Block) -> Training | None:
         """Takes in a frame, and retrains if the policy says so."""
+        self.context = None
         if not self._trained:
             return self._start_on(block)
         if not self._policy.retrains:
@@ -157,13 +162,23 @@ class Trainer:
         return np.concatenate(samples), np.concatenate(pairs)
 
     def _reality_of(self, block: Block) -> Reality:
-        clusters = self._tracker.clusters
+        clusters = self._tracker.moving or self._tracker.clusters
+        pilots = len(block.pilots)
         rng = self._setup.rng
 
         def observe(most: int) -> Observed:
-            return clusters.assign(rng.permutation(block.samples)[:most], rng)
+            chosen = rng.permutation(len(block.samples))[:most]
+            return clusters.at(pilots + chosen).assign(block.samples[chosen], rng)
 
-        return Reality(observe, block.pilots, block.pilot_pairs)
+        def in_order() -> tuple[Samples, Array, Clusters]:
+            pairs = np.r_[block.pilot_pairs, np.full(len(block.samples), UNKNOWN)]
+            return np.concatenate([block.pilots, block.samples]), pairs, clusters
+
+        if self._tracker.moving is not None:
+            self.context = clusters.at(slice(pilots, None))
+        return Reality(
+            observe, block.pilots, block.pilot_pairs, clusters.at(slice(pilots)), in_order
+        )
 
     def _reality_of_training(self, samples: Samples, pairs: Array, coherence: int) -> Reality:
         """The last symbols are kept to judge by: theirs are the gains that the clusters have."""
@@ -174,7 +189,14 @@ class Trainer:
             order = self._setup.rng.permutation(max(len(known.samples) - kept, 1))
             return known.part(order[:most])
 
-        return Reality(observe, samples[len(samples) - kept :], pairs[len(pairs) - kept :])
+        last = slice(len(samples) - kept, None)
+        return Reality(
+            observe,
+            samples[last],
+            pairs[last],
+            self._tracker.clusters,
+            self._tracker.known_in_order,
+        )
 
     def _replay_lesson(self, order: Retrain, reality: Reality) -> Lesson:
         clusters = self._tracker.clusters
@@ -220,7 +242,7 @@ class Trainer:
             who = type(self._detector).__name__
             raise RunError(f"{who}.fit must return None or Training(operations, losses)")
         self._fit_operations += training.operations
-        if self._policy.tracks_clusters:
+        if self._is_tracking:
             self._taught = lesson.clusters or self._tracker.clusters
         if not self._trained:
             self.first_losses = [float(loss) for loss in training.losses]

@@ -15,6 +15,8 @@ from wplnc_sim.experiment.sampling import Sampler, Samplers
 from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.metrics.accounts import FlowAccount
 from wplnc_sim.metrics.scores import FrameScore, Level
+from wplnc_sim.nodes.specs import EndSpec, RelaySpec
+from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.scenario.sums import unresolved_fades
 from wplnc_sim.stats.intervals import Moments
@@ -120,15 +122,14 @@ class Measurement:
     def _detector(self, relay: str, compared: str | None) -> Fields:
         score = self._ledger.detections.detectors[relay, compared]
         sampler = self._samplers.at(relay, compared)
-        path = detector_path(relay, compared)
+        path = path_in(self._network.scenario, relay, compared)
         symbols = self.moments[f"{path}.ser"] = sampler.symbols(score.symbols)
         learners = [
-            branch.learner
+            branch.learning
             for receiver in self._network.banks[relay].receivers
             for branch in receiver.branches
-            if receiver.is_scored and branch.name == compared and branch.learner is not None
+            if receiver.is_scored and branch.name == compared and branch.learning is not None
         ]
-        trainers = [learner.trainer for learner in learners]
         busy_symbols = sum(learner.busy_symbols for learner in learners)
         decoded = self._ledger.detections.decoders.get((relay, compared))
         after = decoded and self._frames(f"{path}.decoded", decoded, sampler, {})
@@ -139,8 +140,8 @@ class Measurement:
             "symbol_errors": symbols.errors,
             **rate_fields("ser", symbols),
             **rate_fields("ber", bits),
-            "retrainings": sum(trainer.retrainings for trainer in trainers),
-            "training_operations": int(sum(trainer.operations for trainer in trainers)),
+            "retrainings": sum(learner.retrainings for learner in learners),
+            "training_operations": int(sum(learner.operations for learner in learners)),
             "training_time_s": busy_symbols / self._symbol_rate,
         }
 
@@ -173,7 +174,17 @@ class Measurement:
         for (node, name), score in sorted(ledger.guesses.items()):
             fields = self._frames(f"nodes.{node}.scores.{name}", score, self._samplers.at(node), {})
             nodes.setdefault(node, {"metrics": {}, "scores": {}})["scores"][name] = fields
+        for node, spec in self._network.scenario.nodes.items():
+            if isinstance(spec, EndSpec) and spec.detector is not None:
+                fields = self._detector(node, None)
+                nodes.setdefault(node, {"metrics": {}, "scores": {}})["detector"] = fields
         return nodes
+
+
+def path_in(scenario: Scenario, node: str, compared: str | None) -> str:
+    """Of a detector's fields in the results."""
+    is_relay = isinstance(scenario.nodes[node], RelaySpec)
+    return detector_path(node, compared) if is_relay else f"nodes.{node}.detector"
 
 
 def detector_path(relay: str, compared: str | None) -> str:

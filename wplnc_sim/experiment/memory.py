@@ -64,8 +64,8 @@ class Memory:
 
 
 def _of_branch(branch: Branch) -> float:
-    if branch.learner is not None:
-        return branch.learner.trainer.memory
+    if branch.learning is not None:
+        return branch.learning.memory
     if branch.csi == "training":
         return math.inf
     if not branch.spec.is_built_in:

@@ -24,7 +24,7 @@ from wplnc_sim.nodes.endpoint import Endpoint, Retransmission
 from wplnc_sim.nodes.framer import Framer
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.source import Source
-from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
+from wplnc_sim.nodes.specs import NodeSpec, RelaySpec, detector_of
 from wplnc_sim.nodes.training import hear_training, send_training
 from wplnc_sim.receiver.assembly import Assembler, Detection
 from wplnc_sim.receiver.bank import ReceiverBank
@@ -183,7 +183,8 @@ def _pairs_of_senders(schedule: Schedule) -> dict[str, list[tuple[str, ...]]]:
 
 def _detection(spec: NodeSpec, symbol_rate: float) -> Detection:
     if not isinstance(spec, RelaySpec):
-        return Detection()
+        detector = detector_of(spec)
+        return Detection() if detector is None else Detection(detector, is_scored=True)
     return Detection(
         detector=spec.detector,
         compare=spec.compare,

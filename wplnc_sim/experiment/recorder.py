@@ -1,7 +1,7 @@
 """Watches a run for its figures. It may see the truth, and it changes nothing."""
 
 from collections import defaultdict
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from wplnc_sim.detectors.reference import Map
 from wplnc_sim.detectors.weights import Weights
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.engine.trace import Event
-from wplnc_sim.experiment.measure import detector_path
+from wplnc_sim.experiment.measure import path_in
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.recording import Recording, Snapshot
 from wplnc_sim.experiment.regions import FrozenDetector, freeze
@@ -40,6 +40,7 @@ class Recorder:
     def __init__(self, network: Network, film: bool) -> None:
         self._network = network
         self._recording = Recording()
+        self._path = partial(path_in, network.scenario)
         frames = _expected_exchanges(network)
         moments = np.linspace(0, frames - 1, STILLS)
         if film:
@@ -65,9 +66,9 @@ class Recorder:
         ]
         for relay, receiver in self._watched.items():
             for branch in receiver.branches:
-                if branch.learner is not None:
-                    path = detector_path(relay, branch.name)
-                    self._recording.first_losses[path] = branch.learner.trainer.first_losses
+                if branch.learning is not None:
+                    path = self._path(relay, branch.name)
+                    self._recording.first_losses[path] = branch.learning.first_losses
         return self._recording
 
     def weights(self) -> dict[str, Weights]:
@@ -76,9 +77,9 @@ class Recorder:
             (relay, branch) for relay, each in self._watched.items() for branch in each.branches
         ]
         return {
-            detector_path(relay, branch.name): weights
+            self._path(relay, branch.name): weights
             for relay, branch in sorted(branches, key=lambda entry: entry[1].name is not None)
-            if branch.learner is not None and (weights := branch.learner.trainer.weights())
+            if branch.learning is not None and (weights := branch.learning.weights())
         }
 
     def _note_event(self, event: Event) -> None:
@@ -94,9 +95,6 @@ class Recorder:
         return np.array([self._link(s, receiver.node).gains(time, 1)[0] for s in receiver.senders])
 
     def _watch(self, receiver: Receiver, heard: Reception, truth: Array) -> None:
-        # Regions and h belong to flat channels.
-        if isinstance(receiver, MultipathReceiver):
-            return
         relay = receiver.node
         watched = self._watched.setdefault(relay, receiver)
         # A relay is drawn for the first of its receivers that has the most senders.
@@ -114,7 +112,13 @@ class Recorder:
             due.pop()
         # Weights that cannot be saved should fail the run at its start, not at its end.
         self.weights()
-        self._sittings[receiver.node].append(self._sitting(receiver, heard, truth))
+        if self._is_drawn(receiver):
+            self._sittings[receiver.node].append(self._sitting(receiver, heard, truth))
+
+    def _is_drawn(self, receiver: Receiver) -> bool:
+        """Regions and h belong to relays on flat links."""
+        is_relay = receiver.node in self._network.plan.topology.relays
+        return is_relay and not isinstance(receiver, MultipathReceiver)
 
     def _sitting(self, receiver: Receiver, heard: Reception, truth: Array) -> _Sitting:
         frame = self._network.plan.frame_format.air
@@ -149,7 +153,7 @@ class Recorder:
         ledger = self._network.ledger
         schedule = self._network.schedule
         scores = {
-            detector_path(*key): each.series for key, each in ledger.detections.detectors.items()
+            self._path(*key): each.series for key, each in ledger.detections.detectors.items()
         }
         every: list[Bins] = [ledger.total.series, *scores.values()]
         width = max(each.width for each in every)
@@ -172,7 +176,7 @@ class Recorder:
                 if trainings.any():
                     series[f"{path}.loss"] = losses / trainings
             for relay, receiver in self._watched.items():
-                if len(receiver.senders) == 2 and span:
+                if len(receiver.senders) == 2 and span and self._is_drawn(receiver):
                     gains = np.hstack([self._true_gains(receiver, int(time)) for time in times])
                     h = gains[1] / gains[0]
                     series[f"relays.{relay}.h_magnitude"] = np.abs(h)

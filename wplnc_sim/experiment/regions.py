@@ -56,5 +56,9 @@ def freeze(detector: Detector, block: Block) -> FrozenDetector | None:
         middle = gains[:, gains.shape[1] // 2].reshape(-1, 1)
         block = block._replace(channel=block.channel._replace(gains=middle))
     with suppress(Exception):
-        return copy.deepcopy(FrozenDetector(detector, block._replace(samples=block.samples[:0])))
+        return copy.deepcopy(
+            FrozenDetector(
+                detector, block._replace(samples=block.samples[:0], frame=None, context=None)
+            )
+        )
     return None

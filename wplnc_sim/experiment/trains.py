@@ -9,7 +9,7 @@ from itertools import pairwise
 from wplnc_sim.detectors.specs import ModelBasedSpec
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.mac.trains import Trains
-from wplnc_sim.nodes.specs import NodeSpec, RelaySpec
+from wplnc_sim.nodes.specs import NodeSpec, RelaySpec, detector_of
 
 # Enough to spread the cost of Python thinly, and few enough to stay in the processor's cache.
 SAMPLES_IN_A_TRAIN = 2**17
@@ -66,11 +66,9 @@ def _keeps_no_state(node: NodeSpec, has_crc: bool) -> bool:
         return False
     if node.outages or node.transmitter or node.receiver:
         return False
-    if not isinstance(node, RelaySpec):
-        return True
-    detectors = [node.detector, *node.compare.values()]
-    is_model_based = all(
-        isinstance(each, ModelBasedSpec) and each.is_built_in for each in detectors
-    )
+    compared = node.compare.values() if isinstance(node, RelaySpec) else ()
+    detectors = [each for each in (detector_of(node), *compared) if each is not None]
+    if not all(isinstance(each, ModelBasedSpec) and each.is_built_in for each in detectors):
+        return False
     # A relay that drops a frame sends something else than it would have.
-    return is_model_based and not node.wait_s and not (has_crc and node.check_crc)
+    return not isinstance(node, RelaySpec) or not (node.wait_s or (has_crc and node.check_crc))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.learning import em
+from wplnc_sim.learning import em, moving
 from wplnc_sim.learning.noise_model import total_variance
 from wplnc_sim.phy.alphabet import normalise_log_probs
 from wplnc_sim.phy.noise import NoiseSource, random_bits
@@ -41,6 +41,12 @@ class Clusters:
         """The root mean square of that scatter."""
         return float(np.sqrt(total_variance(self.noise)))
 
+    def at(self, places: slice | Array) -> "Clusters":
+        return self
+
+    def centres_at(self, pairs: Array, places: Array) -> Array:
+        return np.asarray(self.centres[pairs])
+
     def posteriors(self, samples: Samples) -> Floats:
         """(pairs, n). Fast; probabilities stop falling at about 1e-26."""
         out = np.empty((len(self.centres), len(samples)), np.float32)
@@ -49,7 +55,8 @@ class Clusters:
 
     def log_posteriors(self, samples: Samples) -> Array:
         """(n, pairs), in float64 and at any range."""
-        offsets = samples[:, None] - self.centres
+        pairs = np.arange(len(self.centres))
+        offsets = samples[:, None] - self.centres_at(pairs, np.arange(len(samples))[:, None])
         scores = [
             np.log(weight / variance) - np.abs(offsets - complex(real, imag)) ** 2 / variance
             for real, imag, variance, weight in self.noise.T
@@ -71,20 +78,46 @@ class Clusters:
 
     def assign(self, samples: Samples, rng: np.random.Generator) -> Observed:
         """Draws each sample's cluster by its probability. The likeliest would clip the tails."""
-        centres = np.empty(len(samples), complex)
-        _draw_centres(self.posteriors(samples), rng.random(len(samples)), self.centres, centres)
-        return Observed(samples, centres)
+        pairs = np.empty(len(samples), np.int64)
+        _draw_pairs(self.posteriors(samples), rng.random(len(samples)), pairs)
+        return Observed(samples, self.centres_at(pairs, np.arange(len(samples))))
+
+
+@dataclass(frozen=True)
+class MovingClusters(Clusters):
+    """Those of certain samples, each with gains of its own. `centres` are their mean places."""
+
+    gains: Array
+    """(senders, n)."""
+    points: Array
+    """(senders, pairs)."""
+
+    def at(self, places: slice | Array) -> "MovingClusters":
+        """For only those of the samples."""
+        gains = np.ascontiguousarray(self.gains[:, places])
+        return MovingClusters(self.centres, self.noise, gains, self.points)
+
+    def centres_at(self, pairs: Array, places: Array) -> Array:
+        by_sender = zip(self.gains, self.points, strict=True)
+        return np.asarray(sum(gains[places] * points[pairs] for gains, points in by_sender))
+
+    def posteriors(self, samples: Samples) -> Floats:
+        out = np.empty((len(self.centres), len(samples)), np.float32)
+        pairs = np.full(len(samples), em.UNKNOWN, np.int32)
+        unused = np.empty_like(self.gains), np.empty(len(self.gains))
+        moving.expect(samples, pairs, self.points, self.noise, self.gains, *unused, out)
+        return out
 
 
 @kernel
-def _draw_centres(probabilities: Floats, dice: Array, centres: Array, drawn: Array) -> None:
+def _draw_pairs(probabilities: Floats, dice: Array, drawn: Array) -> None:
     for i in range(dice.size):
         pair = 0
         left = dice[i] - probabilities[0, i]
-        while left > 1e-6 and pair + 1 < centres.size:
+        while left > 1e-6 and pair + 1 < len(probabilities):
             pair += 1
             left -= probabilities[pair, i]
-        drawn[i] = centres[pair]
+        drawn[i] = pair
 
 
 @kernel

@@ -64,7 +64,7 @@ class Correction:
         """Corrects the clusters' log-probabilities, (pairs, n), in place."""
         plausible = scores > math.log(_LEAST_PROBABILITY)
         pairs, places = np.nonzero(plausible & (plausible.sum(axis=0) > 1))
-        inputs = _features(clusters, samples[places], clusters.centres[pairs])
+        inputs = _features(clusters, samples[places], clusters.centres_at(pairs, places))
         scores[pairs, places] += self._log_odds(inputs)
 
     def _log_odds(self, inputs: Floats) -> Floats:

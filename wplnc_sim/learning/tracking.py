@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from wplnc_sim.learning import em
-from wplnc_sim.learning.clusters import Clusters, Observed
+from wplnc_sim.learning.clusters import Clusters, MovingClusters, Observed
+from wplnc_sim.learning.following import Follower, widened
 from wplnc_sim.learning.noise_model import fit_noise, total_variance
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.changes import steady_stretches
@@ -55,6 +56,8 @@ class ClusterTracker:
         self._widening = 0.0
         """The variance by which the latest frame scattered more than the known symbols."""
         self._clusters: Clusters | None = None
+        self.moving: MovingClusters | None = None
+        """Those of the latest frame's pilots and payload, if its gains moved within it."""
         self._known: deque[_Known] = deque()
         self._retired: list[_Known] = []
         """Older known symbols, kept because they show pairs that later ones do not."""
@@ -96,6 +99,7 @@ class ClusterTracker:
         pairs = np.full(len(samples), em.UNKNOWN, np.int32)
         pairs[: len(pilots)] = pilot_pairs
         fit = self._fit(samples, pairs, self._gains)
+        restart = self._gains
         if len(pilots) >= len(fit.gains):
             # After a jump or a deep fade EM settles on a mirror image. The pilots can tell.
             restart = self._least_squares(pilots, pilot_pairs)
@@ -104,9 +108,11 @@ class ClusterTracker:
                 rival = self._fit(samples, pairs, restart)
                 fit = rival if rival.likelihood > fit.likelihood + _LOYALTY else fit
         fit = self._widen_for(samples, pairs, fit)
+        self.moving = self._follow(samples, pairs, fit.gains, restart)
         self._blend(fit.gains, len(samples))
         if len(pilots):
-            self._keep(_Known(pilots, pilot_pairs, fit.gains))
+            gains = self.moving.gains[:, : len(pilots)].mean(axis=1) if self.moving else fit.gains
+            self._keep(_Known(pilots, pilot_pairs, gains))
             if self._unused >= self._kept / 2:
                 self._refit_shapes()
 
@@ -115,6 +121,13 @@ class ClusterTracker:
         samples = [piece.samples for piece in self._known]
         centres = [piece.gains @ self._points[:, piece.pairs] for piece in self._known]
         return Observed(np.concatenate(samples), np.concatenate(centres))
+
+    def known_in_order(self) -> tuple[Samples, Array, Clusters]:
+        """The same as samples, their pairs, and clusters that follow their gains."""
+        samples, pairs, gains = _joined(self._known)
+        steady = self.clusters
+        gains = np.ascontiguousarray(gains)
+        return samples, pairs, MovingClusters(steady.centres, steady.noise, gains, self._points)
 
     def state(self) -> dict[str, Array]:
         """The known symbols that it remembers, from which all else follows."""
@@ -168,6 +181,19 @@ class ClusterTracker:
                 self._widening = excess
                 return wider
         return fit
+
+    def _follow(
+        self, samples: Samples, pairs: Array, steady: Array, first: Array
+    ) -> MovingClusters | None:
+        assert self._noise is not None
+        follower = Follower(samples, pairs, self._points, self._noise, least_widening=1)
+        curves = follower.curves(steady, first, 1 + self._widening / self._variance)
+        densities = follower.passes * len(samples) * self._alphabet.size * self._noise.shape[1]
+        self.operations += densities * _OPERATIONS_PER_DENSITY
+        if curves is None:
+            return None
+        noise = widened(self._noise, curves.widening)
+        return MovingClusters(steady @ self._points, noise, curves.gains, self._points)
 
     def _blend(self, gains: Array, count: int) -> None:
         _kalman_step(self._gains, self._doubts, gains, self.deviation**2 / count)

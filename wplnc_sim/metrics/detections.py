@@ -85,7 +85,7 @@ class Detections:
     def _mark_branch(self, key: DetectorKey, branch: Branch, start: int, labels: Symbols) -> None:
         air = self._layout.air
         errors = count_errors(labels, branch.decided, air.scored_bits, air.width)
-        learner = branch.learner
+        learner = branch.learning
         if learner is None:
             self.detectors[key].add(errors, start, False, math.nan)
         else:

@@ -170,8 +170,8 @@ class Node:
     def receiver(self, *senders: str, detector: Spec | None = None) -> Receiver:
         """A receiver for frames that these neighbours send at once.
 
-        At a relay it has the scenario's `detector` and `compare`, and is scored. Elsewhere it has
-        `map`. With `detector`, a parameter of type `DetectorSpec`, it has that, and is not scored.
+        It has the node's `detector` and `compare`, and is scored; or `map`, if the node has none.
+        With `detector`, a parameter of type `DetectorSpec`, it has that, and is not scored.
         """
         return self._bank.receiver(senders, detector)
 

@@ -58,6 +58,14 @@ class NodeSpec(Spec):
     receiver: Annotated[Impairments, about("Impairments of what it hears", max_length=32)] = ()
 
 
+class EndSpec(NodeSpec):
+    """Of any other node that may receive frames."""
+
+    detector: Annotated[
+        DetectorSpec | None, about("For all that it receives, and then scored; by default map")
+    ] = None
+
+
 class RelaySpec(NodeSpec):
     wait_s: Annotated[
         float, about("How long a lone frame waits for one to combine with", ge=0, le=1e6)
@@ -84,10 +92,16 @@ class RelaySpec(NodeSpec):
 BehaviourSpec = Annotated[NodeSpec, BEHAVIOURS]
 
 
+def detector_of(node: NodeSpec) -> Spec | None:
+    """The one that the scenario gives it, and that is scored."""
+    return node.detector if isinstance(node, RelaySpec | EndSpec) else None
+
+
 def behaviour(name: str, *, relays: bool = False) -> Callable[[Factory], Factory]:
     """Registers a generator function of a `Node` under the name that scenarios use.
 
     With `relays`, flows are routed through the node, and it takes `hnc`, `detector` and `compare`.
+    Any other takes `detector`, unless it has a parameter of that name.
     """
 
     def base(factory: Any) -> type[Spec]:
@@ -95,6 +109,9 @@ def behaviour(name: str, *, relays: bool = False) -> Callable[[Factory], Factory
             raise InputError(
                 f"the behaviour {name!r} must be a generator: yield what the node waits for"
             )
-        return RelaySpec if relays else NodeSpec
+        if relays:
+            return RelaySpec
+        has_own = "detector" in inspect.signature(factory).parameters
+        return NodeSpec if has_own else EndSpec
 
     return BEHAVIOURS.decorator(name, base)

@@ -31,4 +31,4 @@ def hear_training(
         heard = radio.open(turn.start, turn.length)
         yield clock.timeout(turn.length)
         radio.close(heard, deviation)
-        bank.take_training(heard.samples)
+        bank.take_training(heard)

@@ -5,6 +5,7 @@ pieces, of which only the first state is kept, so memory stays small for any tre
 """
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,6 +22,7 @@ _LEAST_NOISE = 1e-12
 _BEYOND_CHANCE = 6
 # No state is ever ruled out, so that no sum can be zero and no number denormal.
 _LEAST_CHANCE = 1e-100
+_ANY_STATE = -1
 
 
 class Observations(NamedTuple):
@@ -43,6 +45,31 @@ class Observations(NamedTuple):
 def posteriors(seen: Observations, groups: Array, group_count: int) -> Array:
     """(count, group_count): the pairs' probabilities, added up by the (pairs,) `groups`."""
     trellis = seen.trellis
+    sums = np.zeros((seen.length + trellis.last_lag, group_count))
+    backward = np.ones(trellis.of_state.shape[1])
+    for piece, weights, forward in _pieces_backwards(seen):
+        _backward(
+            weights, forward, trellis.of_state, trellis.of_input, groups, backward, sums[piece]
+        )
+    return sums[trellis.pair_lag : trellis.pair_lag + seen.length]
+
+
+def drawn_pairs(seen: Observations, rng: np.random.Generator) -> Array:
+    """(length,): one whole sequence of pairs, drawn by its probability."""
+    trellis = seen.trellis
+    pairs = np.empty(seen.length + trellis.last_lag, np.int64)
+    dice = rng.random(len(pairs))
+    state = _ANY_STATE
+    for piece, weights, forward in _pieces_backwards(seen):
+        state = _draw_backwards(
+            weights, forward, trellis.of_state, trellis.of_input, state, dice[piece], pairs[piece]
+        )
+    return pairs[trellis.pair_lag : trellis.pair_lag + seen.length]
+
+
+def _pieces_backwards(seen: Observations) -> Iterator[tuple[slice, Floats, Array]]:
+    """Each piece of the frame with what `_go_forward` gives for it, from the last to the first."""
+    trellis = seen.trellis
     states = trellis.of_state.shape[1]
     steps = seen.length + trellis.last_lag
     length = max(_BRANCHES_AT_ONCE // (states * trellis.of_input.shape[1]), 1)
@@ -51,14 +78,8 @@ def posteriors(seen: Observations, groups: Array, group_count: int) -> Array:
     for piece in pieces[:-1]:
         _, forward = _go_forward(seen, piece, beginnings[-1])
         beginnings.append(forward[-1].copy())
-    sums = np.zeros((steps, group_count))
-    backward = np.ones(states)
     for piece in reversed(pieces):
-        weights, forward = _go_forward(seen, piece, beginnings.pop())
-        _backward(
-            weights, forward, trellis.of_state, trellis.of_input, groups, backward, sums[piece]
-        )
-    return sums[trellis.pair_lag : trellis.pair_lag + seen.length]
+        yield piece, *_go_forward(seen, piece, beginnings.pop())
 
 
 def _go_forward(seen: Observations, piece: slice, beginning: Array) -> tuple[Floats, Array]:
@@ -228,3 +249,36 @@ def _backward(
         scale = 1 / joint
         for group in range(sums.shape[1]):
             sums[step, group] *= scale
+
+
+@kernel
+def _draw_backwards(
+    weights: Floats,
+    forward: Array,
+    of_state: Array,
+    of_input: Array,
+    reached: int,
+    dice: Array,
+    pairs: Array,
+) -> int:
+    """Draws the branches that lead to the state `reached`, and returns the state they start in."""
+    steps, states, inputs = weights.shape
+    for step in range(steps - 1, -1, -1):
+        total = 0.0
+        left = dice[step]
+        origin = 0
+        for state in range(states):
+            for new in range(inputs):
+                if reached in (_ANY_STATE, np.int64(of_state[0, state] + of_input[0, new])):
+                    chance = forward[step, state] * weights[step, state, new]
+                    total += chance
+                    share = chance / total
+                    # Each takes over by its share of all so far. What is left of the die is reused.
+                    if left < share or share == 1:
+                        left /= share
+                        origin = state
+                        pairs[step] = of_state[1, state] + of_input[1, new]
+                    else:
+                        left = (left - share) / (1 - share)
+        reached = origin
+    return reached

@@ -153,6 +153,26 @@ class ImpulsiveNoise(Impairment):
         return samples
 
 
+@impairment("tone")
+class Tone(Impairment):
+    """A steady carrier from elsewhere, with a phase of its own."""
+
+    def __init__(
+        self,
+        setup: ImpairmentSetup,
+        hz: Annotated[float, about("From the centre of the band; either sign")],
+        power_db: Annotated[
+            float, about("Over a receiver's noise, or a transmitter's signal", ge=-100, le=100)
+        ] = 0,
+    ) -> None:
+        self._turns_per_symbol = hz / setup.symbol_rate
+        self._phasor = cmath.rect(10 ** (power_db / 20), setup.rng.uniform(0, 2 * math.pi))
+
+    def apply(self, samples: Samples, start: int) -> Array:
+        turns = np.arange(start, start + len(samples)) * self._turns_per_symbol
+        return np.asarray(samples + self._phasor * np.exp(2j * np.pi * turns))
+
+
 def apply_all(impairments: list[Impairment], samples: Samples, start: int) -> Samples:
     for each in impairments:
         count = len(samples)

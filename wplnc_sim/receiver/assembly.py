@@ -3,13 +3,9 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
-from typing import Any
 
-from wplnc_sim.detectors.base import Detector, DetectorSetup
-from wplnc_sim.detectors.learned import LearnedDetector, Training
+from wplnc_sim.detectors.learned import Training
 from wplnc_sim.detectors.specs import DETECTORS
-from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.link import Link
 from wplnc_sim.engine.radio import Medium
@@ -19,17 +15,11 @@ from wplnc_sim.netcode.functions import XOR
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.amplified import AmplifiedPath
-from wplnc_sim.receiver.branch import Branch
-from wplnc_sim.receiver.decoders import decoder_for
-from wplnc_sim.receiver.estimators import ESTIMATORS, EstimatorSetup
+from wplnc_sim.receiver.branches import BranchMaker
 from wplnc_sim.receiver.front_end import FrontEnd
-from wplnc_sim.receiver.learner import OnlineLearner
 from wplnc_sim.receiver.map_chooser import MapChooser
-from wplnc_sim.receiver.multipath import MultipathBranch, MultipathReceiver, detector_for
+from wplnc_sim.receiver.multipath import MultipathReceiver
 from wplnc_sim.receiver.receiver import Receiver
-from wplnc_sim.receiver.responses import PilotResponses, TrueResponses
-from wplnc_sim.receiver.spread import Spread, detector_obstacle, pilot_obstacle, trellis_obstacle
-from wplnc_sim.tools.errors import RunError
 from wplnc_sim.tools.registry import Spec
 from wplnc_sim.tools.seeds import Seeds
 
@@ -79,13 +69,20 @@ class Assembler:
         constellations = [self._air.formats[sender].constellation for sender in senders]
         alphabet = Alphabet(constellations, function)
         specs = [(None, detection.detector), *detection.compare.items()]
-        is_flat = not self._spread(senders).needs_equaliser(layout)
-        new_branch = self._branch if is_flat else self._multipath_branch
-        branches = [
-            new_branch(name, spec, senders, alphabet, layout, detection) for name, spec in specs
-        ]
+        maker = BranchMaker(
+            alphabet=alphabet,
+            layout=layout,
+            links=[self._links[sender, self._node] for sender in senders],
+            samples_per_symbol=self._air.samples_per_symbol[self._node],
+            csi=self._air.csi,
+            may_decode_jointly=detection.may_decode_jointly,
+            operations_per_symbol=detection.operations_per_symbol,
+            seeds=self._seeds.child("receiver", self._node, *senders),
+            announce=self._trace_training,
+        )
+        branches = [maker.branch(name, spec) for name, spec in specs]
         agreed = self._air.agreed_maps.get((self._node, senders)) if detection.is_scored else None
-        return (Receiver if is_flat else MultipathReceiver)(
+        return (MultipathReceiver if maker.spread.needs_equaliser(layout) else Receiver)(
             self._node,
             senders,
             alphabet,
@@ -97,83 +94,6 @@ class Assembler:
             amplified_path=self._amplified_path,
             is_scored=detection.is_scored,
             report=report,
-        )
-
-    def _branch(
-        self,
-        name: str | None,
-        spec: Any,
-        senders: tuple[str, ...],
-        alphabet: Alphabet,
-        layout: FrameFormat,
-        detection: Detection,
-    ) -> Branch:
-        # Every branch gets the same seed: a comparison then shows the settings, not the luck.
-        seeds = self._seeds.child("receiver", self._node, *senders)
-        detector = spec.build(DetectorSetup(alphabet, seeds.rng("detector")))
-        _check_initialised(detector)
-        csi = estimator = learner = None
-        if isinstance(detector, LearnedDetector):
-            trainer = Trainer(detector, spec, DetectorSetup(alphabet, seeds.rng("trainer")))
-            announce = partial(self._trace_training, name)
-            learner = OnlineLearner(detector, trainer, detection.operations_per_symbol, announce)
-        else:
-            csi = spec.csi or self._air.csi
-            links = [self._links[sender, self._node] for sender in senders]
-            estimator = ESTIMATORS[csi](EstimatorSetup(alphabet, layout, links))
-        decoder = decoder_for(layout, detector, detection.may_decode_jointly)
-        return Branch(
-            name,
-            spec,
-            layout,
-            detector,
-            csi=csi,
-            estimator=estimator,
-            learner=learner,
-            decoder=decoder,
-        )
-
-    def _spread(self, senders: tuple[str, ...]) -> Spread:
-        return Spread.of([self._links[sender, self._node].profile for sender in senders])
-
-    def _multipath_branch(
-        self,
-        name: str | None,
-        spec: Any,
-        senders: tuple[str, ...],
-        alphabet: Alphabet,
-        layout: FrameFormat,
-        detection: Detection,
-    ) -> Branch:
-        links = [self._links[sender, self._node] for sender in senders]
-        spread = self._spread(senders)
-        csi = getattr(spec, "csi", None) or self._air.csi
-        # The scenario's own receivers were checked when it was loaded, but not a behaviour's.
-        obstacle = (
-            trellis_obstacle([link.profile for link in links], layout)
-            or detector_obstacle(spec, csi, spread, layout)
-            or (pilot_obstacle(spread, len(senders), layout) if csi == "pilots" else None)
-        )
-        if obstacle:
-            raise ValueError(f"no receiver for {', '.join(map(repr, senders))}: {obstacle}")
-        rng = self._seeds.child("receiver", self._node, *senders).rng("detector")
-        detector = detector_for(spec, DetectorSetup(alphabet, rng), spread, layout)
-        _check_initialised(detector)
-        rate = self._air.samples_per_symbol[self._node] if spread.is_fractional else 1
-        return MultipathBranch(
-            name,
-            spec,
-            layout,
-            detector,
-            csi=csi,
-            estimator=(
-                TrueResponses(links, rate, layout.length - layout.guard)
-                if csi == "perfect"
-                else PilotResponses(spread, rate)
-            ),
-            decoder=decoder_for(layout, detector, detection.may_decode_jointly),
-            spread=spread,
-            rate=rate,
         )
 
     def _trace_training(self, compared: str | None, training: Training, ends: int) -> None:
@@ -189,8 +109,3 @@ class Assembler:
             path = AmplifiedPath((relay, self._node), sent, self._air, self._links, rng)
             self._amplified_paths[relay, sent.senders] = path
         return self._amplified_paths[relay, sent.senders]
-
-
-def _check_initialised(detector: Detector) -> None:
-    if not hasattr(detector, "alphabet"):
-        raise RunError(f"{type(detector).__name__}.__init__ must call super().__init__(setup)")

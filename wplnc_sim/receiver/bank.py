@@ -6,13 +6,11 @@ from typing import Any
 
 from wplnc_sim.detectors.weights import are_for_senders
 from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.engine.signals import Reception
 from wplnc_sim.phy.alphabet import MAX_COMBINATIONS_OF_MANY, MAX_PAIRS
 from wplnc_sim.receiver.assembly import Assembler, Detection, Report
-from wplnc_sim.receiver.branch import coherence
-from wplnc_sim.receiver.front_end import KnownSymbols
 from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.receiver.training import HeardTraining
-from wplnc_sim.tools.arrays import Samples
 from wplnc_sim.tools.registry import Spec
 
 
@@ -59,10 +57,11 @@ class ReceiverBank:
         rows = {sender: self._pilot_rows[sender]}
         return self._assembler.receiver(rows, self._air.ack_format, Detection(), None)
 
-    def take_training(self, samples: Samples) -> None:
-        """The samples of the next of its training turns."""
+    def take_training(self, heard: Reception) -> None:
+        """The next of its training turns."""
         turn = len(self._heard_training)
-        self._heard_training.append(HeardTraining(self._training_turns[turn], samples))
+        rows = self._training_turns[turn]
+        self._heard_training.append(HeardTraining(rows, heard.samples, heard.antenna_samples))
         for receiver in self.receivers:
             if self._turn_for(receiver.senders) == turn:
                 self._train(receiver)
@@ -99,11 +98,7 @@ class ReceiverBank:
         return min(fitting, key=lambda turn: len(turns[turn]), default=len(turns))
 
     def _train(self, receiver: Receiver) -> None:
-        layout = self._air.frame_format
-        heard = self._heard_training[self._turn_for(receiver.senders)]
-        samples = heard.of(receiver.senders, self._air, coherence(layout))
-        rows = [heard.rows[sender] for sender in receiver.senders]
-        receiver.train(samples, KnownSymbols(receiver.alphabet, layout, rows, len(samples)))
+        receiver.train(self._heard_training[self._turn_for(receiver.senders)], self._air)
 
 
 def _usable(spec: Any, senders: int) -> Any:

@@ -10,7 +10,7 @@ from wplnc_sim.phy.frame import FrameFormat, checked_symbols
 from wplnc_sim.receiver.decoders import Decoder
 from wplnc_sim.receiver.estimators import Estimator
 from wplnc_sim.receiver.front_end import KnownSymbols
-from wplnc_sim.receiver.learner import OnlineLearner
+from wplnc_sim.receiver.learner import Learning, OnlineLearner
 from wplnc_sim.tools.arrays import Samples, Symbols
 
 # Under fewer symbols than this, gains would soak up much of the noise.
@@ -41,6 +41,7 @@ class Branch:
         self.csi = csi
         self.estimator = estimator
         self.learner = learner
+        self.learning: Learning | None = learner
         self._decoder = decoder
         self._layout = layout
         self._is_users = not spec.is_built_in
@@ -68,8 +69,14 @@ class Branch:
         )
         self.is_used = True
         if self.learner is not None:
+            self.blocks.frames = self._frames(heard)
             self.learner.learn(self.blocks.block(0), heard.start + heard.train.shape[1])
             self.detector = self.learner.detector
+            self.blocks.contexts = [self.learner.context]
+
+    def _frames(self, heard: Reception) -> Samples:
+        """(train, symbols, views)."""
+        return self.blocks.train[:, : self._layout.length, None]
 
     def decide(self) -> None:
         """Detects and decodes what it was shown."""

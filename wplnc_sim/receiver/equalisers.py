@@ -77,6 +77,12 @@ class Subcarriers(Equaliser):
         )
 
 
+def equaliser_for(alphabet: Alphabet, layout: FrameFormat, rate: int) -> Equaliser:
+    if layout.ofdm is None:
+        return SingleCarrier(alphabet, layout, rate)
+    return Subcarriers(alphabet, layout, rate, layout.ofdm)
+
+
 def within_the_limit(response: Response, rate: int, size: int) -> Response:
     """The true response always is. From an estimate that is not, the weakest outer taps go."""
     most = round(math.log2(MAX_STATES)) // round(math.log2(size))

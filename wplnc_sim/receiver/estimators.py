@@ -14,6 +14,7 @@ from wplnc_sim.phy.decisions import Channels
 from wplnc_sim.phy.estimation import GainEstimator
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.front_end import KnownSymbols
+from wplnc_sim.receiver.tracked import tracked_channel
 from wplnc_sim.tools.arrays import Array, Samples
 
 _UNIT_NOISE = np.ones(1)
@@ -45,6 +46,29 @@ class PilotEstimator(Estimator):
 
     def estimate(self, heard: Reception, pilots: KnownSymbols) -> Channels:
         return pilots.estimator.channels(heard.train, self._length, self._points)
+
+
+class TrackedEstimator(Estimator):
+    """Starts from each frame's pilots, and follows the gains through its payload."""
+
+    def __init__(self, setup: EstimatorSetup) -> None:
+        self._points = setup.alphabet.points
+        self._layout = setup.layout
+
+    def estimate(self, heard: Reception, pilots: KnownSymbols) -> Channels:
+        from_pilots = pilots.estimator.channels(heard.train, 0, self._points)
+        frames = heard.train[:, : self._layout.payload_end]
+        channels = [
+            tracked_channel(samples, pilots.pairs, self._points, from_pilots.of(row))
+            for row, samples in enumerate(frames)
+        ]
+        # The shape must not depend on the other frames of a train: it decides how sums are rounded.
+        gains = np.empty(
+            (len(frames), len(self._points), self._layout.air.payload_symbols), complex
+        )
+        for row, channel in enumerate(channels):
+            gains[row] = channel.gains
+        return Channels(gains, np.array([channel.noise for channel in channels]))
 
 
 class TrainingEstimator(Estimator):
@@ -100,6 +124,7 @@ def payload_gains(by_sender: Sequence[Array], layout: FrameFormat) -> Array:
 
 ESTIMATORS: dict[str, Callable[[EstimatorSetup], Estimator]] = {
     "pilots": PilotEstimator,
+    "tracked": TrackedEstimator,
     "training": TrainingEstimator,
     "perfect": PerfectKnowledge,
 }

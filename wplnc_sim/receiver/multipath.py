@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from wplnc_sim.detectors.base import Blocks, Detector, DetectorSetup
-from wplnc_sim.detectors.sequence import SEQUENCE_DETECTORS
+from wplnc_sim.detectors.base import Blocks, Detector
+from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.phy.decisions import Channels
@@ -14,19 +14,29 @@ from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.multipath import Response, merged
 from wplnc_sim.receiver.branch import Branch
 from wplnc_sim.receiver.decoders import Decoder
-from wplnc_sim.receiver.equalisers import SingleCarrier, Subcarriers
+from wplnc_sim.receiver.equalisers import equaliser_for
 from wplnc_sim.receiver.front_end import KnownSymbols
 from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.receiver.response_learner import ResponseLearner
 from wplnc_sim.receiver.responses import ResponseEstimator
 from wplnc_sim.receiver.spread import Spread
+from wplnc_sim.receiver.training import HeardTraining
 from wplnc_sim.tools.arrays import Samples
 
 
-def detector_for(spec: Any, setup: DetectorSetup, spread: Spread, layout: FrameFormat) -> Detector:
-    if spread.needs_context(layout):
-        return SEQUENCE_DETECTORS[spec.type_name](setup)
-    detector: Detector = spec.build(setup)
-    return detector
+class ContextBranch(Branch):
+    """For a learned detector that is left to make sense of all the samples by itself."""
+
+    def train(self, samples: Samples, known: KnownSymbols) -> None:
+        super().train(_by_symbol(samples, known.points.shape[1]), known)
+
+    def _frames(self, heard: Reception) -> Samples:
+        return _by_symbol(heard.antenna_samples, heard.train.shape[1])[None]
+
+
+def _by_symbol(samples: Samples, symbols: int) -> Samples:
+    """(antennas, samples) to (symbols, views)."""
+    return samples.reshape(len(samples), symbols, -1).swapaxes(0, 1).reshape(symbols, -1).copy()
 
 
 class MultipathBranch(Branch):
@@ -42,7 +52,7 @@ class MultipathBranch(Branch):
         layout: FrameFormat,
         detector: Detector,
         *,
-        csi: str,
+        csi: str | None,
         estimator: ResponseEstimator,
         decoder: Decoder | None,
         spread: Spread,
@@ -57,14 +67,16 @@ class MultipathBranch(Branch):
         self._rate = rate
         self._needs_context = spread.needs_context(layout)
         self._tuned_to: Response | None = None
-        self._equaliser = (
-            SingleCarrier(detector.alphabet, layout, rate)
-            if layout.ofdm is None
-            else Subcarriers(detector.alphabet, layout, rate, layout.ofdm)
-        )
+        self._equaliser = equaliser_for(detector.alphabet, layout, rate)
+        if isinstance(estimator, ResponseLearner):
+            self.learning = estimator
+
+    def train(self, samples: Samples, known: KnownSymbols) -> None:
+        surplus = samples.shape[1] // known.points.shape[1] // self._rate
+        self._estimator.train(merged(samples, surplus), known)
 
     def show(self, heard: Reception, pilots: KnownSymbols) -> None:
-        raw = self._at_own_rate(heard)
+        raw = self._estimator.cleaned(self._at_own_rate(heard), pilots)
         self.responses = self._estimator.estimate(raw, heard.start, pilots)
         self.is_used = True
         seen = []
@@ -104,12 +116,17 @@ class MultipathBranch(Branch):
 
 
 class MultipathReceiver(Receiver):
-    """One whose branches are all `MultipathBranch`."""
+    """One whose branches are each a `MultipathBranch` or a `ContextBranch`."""
+
+    def _training_samples(self, heard: HeardTraining, air: AirInterface) -> Samples:
+        """(antennas, samples). Any other senders in them count as noise."""
+        return heard.antenna_samples
 
     def strength(self, heard: Reception) -> float:
         """At its first antenna. That is the one it sends from, so this tells of the way back."""
         self._work_through(heard)
-        assert isinstance(self._active, MultipathBranch)
+        if not isinstance(self._active, MultipathBranch):
+            return super().strength(heard)
         response = self._active.responses[0]
         return min(response._replace(taps=[each[:1] for each in response.taps]).powers)
 

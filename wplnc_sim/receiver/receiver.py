@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from wplnc_sim.detectors.base import checked_log_probs
+from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.netcode.adaptive import AgreedMaps, HeardLabels
 from wplnc_sim.netcode.analog import Amplified
@@ -17,6 +18,7 @@ from wplnc_sim.receiver.amplified import AmplifiedPath
 from wplnc_sim.receiver.branch import Branch, coherence
 from wplnc_sim.receiver.front_end import FrontEnd, KnownSymbols
 from wplnc_sim.receiver.map_chooser import MapChooser
+from wplnc_sim.receiver.training import HeardTraining
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 
@@ -105,11 +107,17 @@ class Receiver:
         by_sender = self._channels(heard).gains[0]
         return float(min(np.vdot(gains, gains).real for gains in by_sender) / by_sender.shape[1])
 
-    def train(self, samples: Samples, known: KnownSymbols) -> None:
+    def train(self, heard: HeardTraining, air: AirInterface) -> None:
+        rows = [heard.rows[sender] for sender in self.senders]
+        known = KnownSymbols(self.alphabet, self._layout, rows, len(heard.samples))
+        samples = self._training_samples(heard, air)
         for branch in self.branches:
             branch.train(samples, known)
         if self._chooser is not None:
             self._chooser.train(samples, known.pairs, coherence(self._layout))
+
+    def _training_samples(self, heard: HeardTraining, air: AirInterface) -> Samples:
+        return heard.of(self.senders, air, coherence(self._layout))
 
     def _work_through(self, heard: Reception) -> None:
         if heard is self._latest:

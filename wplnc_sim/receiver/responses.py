@@ -12,11 +12,21 @@ from wplnc_sim.receiver.front_end import KnownSymbols
 from wplnc_sim.receiver.spread import Spread
 from wplnc_sim.tools.arrays import Array, Samples
 
+# More would add nothing but memory.
+_MOST_TRAINING = 2**14
+
 
 class ResponseEstimator(ABC):
     @abstractmethod
     def estimate(self, raw: Samples, start: int, pilots: KnownSymbols) -> list[Response]:
         """One for each frame of (antennas, train, samples), or one for them all."""
+
+    def train(self, samples: Samples, known: KnownSymbols) -> None:  # noqa: B027
+        """Is shown the (antennas, samples) of the training symbols, if there are any."""
+
+    def cleaned(self, raw: Samples, pilots: KnownSymbols) -> Samples:
+        """Is shown the frames first, and may take a disturbance out of them."""
+        return raw
 
 
 class PilotResponses(ResponseEstimator):
@@ -33,6 +43,27 @@ class PilotResponses(ResponseEstimator):
             bounds = self._spread.longest_delay, self._spread.most_taps
             self._sounders[pilots] = Sounder(pilots.points, self._rate, *bounds)
         return [self._sounders[pilots].response(frame) for frame in raw.swapaxes(0, 1)]
+
+
+class TrainingResponses(ResponseEstimator):
+    """Once, from the training symbols."""
+
+    def __init__(self, spread: Spread, rate: int) -> None:
+        self._spread = spread
+        self._rate = rate
+        self._response: Response | None = None
+
+    def response(self, samples: Samples, known: KnownSymbols) -> Response:
+        bounds = self._spread.longest_delay, self._spread.most_taps
+        return Sounder(known.points[:, :_MOST_TRAINING], self._rate, *bounds).response(samples)
+
+    def train(self, samples: Samples, known: KnownSymbols) -> None:
+        self._response = self.response(samples, known)
+
+    def estimate(self, raw: Samples, start: int, pilots: KnownSymbols) -> list[Response]:
+        if self._response is None:
+            raise ValueError("csi: training needs training symbols from all these senders at once")
+        return [self._response]
 
 
 class TrueResponses(ResponseEstimator):

@@ -1,14 +1,11 @@
-"""What a receiver is built to cope with, and which detectors can serve there."""
+"""What a receiver is built to cope with."""
 
 import math
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from wplnc_sim.detectors.sequence import SEQUENCE_DETECTORS
-from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.phy.multipath import Profile, lags_of
-from wplnc_sim.phy.trellis import MAX_STATES, memory
+from wplnc_sim.phy.multipath import Profile
 
 # With fewer to spare, some wrong delay may fit the pilots as well as the right one.
 _SPARE_PILOTS = 12
@@ -44,6 +41,10 @@ class Spread(NamedTuple):
         """Whether a pair is spread over more than one sample, even after the waveform is undone."""
         return self.antennas > 1 or (self.is_fractional if layout.ofdm else self.has_memory)
 
+    def rate(self, samples_per_symbol: int) -> int:
+        """The samples a symbol that are worth keeping apart."""
+        return samples_per_symbol if self.is_fractional else 1
+
     def described(self, layout: FrameFormat) -> str:
         """Why it needs an equaliser."""
         causes = {
@@ -58,48 +59,3 @@ class Spread(NamedTuple):
         if not self.has_memory:
             return senders
         return self.longest_delay + 2 * senders * self.most_taps + _SPARE_PILOTS
-
-
-def trellis_obstacle(profiles: Sequence[Profile], layout: FrameFormat) -> str | None:
-    """Why no detector can serve these links, if none can."""
-    if layout.ofdm is not None:
-        return None
-    rate = math.lcm(*(each.delay.denominator for each in profiles))
-    delays = [int(each.delay * rate) for each in profiles]
-    held = memory(lags_of(delays, [each.taps for each in profiles], rate, min(delays)))
-    size = layout.constellation.size
-    if size**held <= MAX_STATES:
-        return None
-    return (
-        f"its delays and taps need a trellis that remembers {held} symbols of {size} points, "
-        f"which is {size}^{held} states, and the limit is {MAX_STATES}; use fewer taps, delays "
-        "that lie closer together, fewer points or waveform: ofdm"
-    )
-
-
-def detector_obstacle(spec: Any, csi: str, spread: Spread, layout: FrameFormat) -> str | None:
-    """Why this detector cannot serve a receiver that needs an equaliser, if it cannot."""
-    cause = spread.described(layout)
-    if isinstance(spec, LearnedSpec):
-        return (
-            f"{spec.type_name!r} learns from single samples, and cannot work with {cause}; use map"
-        )
-    if csi == "training":
-        return f"csi: training estimates one gain a sender, and cannot work with {cause}"
-    if spread.needs_context(layout) and not (
-        spec.is_built_in and spec.type_name in SEQUENCE_DETECTORS
-    ):
-        return (
-            f"{spec.type_name!r} takes one sample a symbol, and cannot work with {cause}; use map"
-        )
-    return None
-
-
-def pilot_obstacle(spread: Spread, senders: int, layout: FrameFormat) -> str | None:
-    fewest = spread.fewest_pilots(senders)
-    if layout.pilots >= fewest:
-        return None
-    return (
-        f"needs at least {fewest} pilots to estimate its senders' delays and taps; "
-        "raise frame.pilots or use csi: perfect"
-    )

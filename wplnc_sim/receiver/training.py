@@ -16,6 +16,7 @@ class HeardTraining(NamedTuple):
 
     rows: Mapping[str, int]
     samples: Samples
+    antenna_samples: Samples
 
     def of(self, senders: tuple[str, ...], air: AirInterface, coherence: int) -> Samples:
         """What these senders alone would have given. The others' symbols are known, so they go."""

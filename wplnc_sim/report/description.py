@@ -120,7 +120,9 @@ def tables(scenario: Scenario) -> list[Table]:
         }
         relay = {key: node.pop(key) for key in ("detector", "compare") if key in node}
         nodes.append([name, described_type(node)])
-        if relay and (
+        if relay.get("detector") and "compare" not in relay:
+            nodes.append(["", f"  detector: {described_detector(relay['detector'])}"])
+        elif "compare" in relay and (
             relay["compare"] or relay["detector"]["type"] != "map" or len(data["nodes"]) < 10
         ):
             nodes.append(["", f"  detector: {described_detector(relay['detector'])}"])

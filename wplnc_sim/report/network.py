@@ -79,8 +79,8 @@ def topology_figure(scenario: Results, derived_links: Sequence[Sequence[str]] = 
                 linespacing=1.6,
             )
     for name, node in scenario["nodes"].items():
-        colour = COLOURS[0 if "detector" in node else _COLOUR_INDEX.get(node["behaviour"], 3)]
-        marker = "s" if "detector" in node else "o"
+        colour = COLOURS[0 if "compare" in node else _COLOUR_INDEX.get(node["behaviour"], 3)]
+        marker = "s" if "compare" in node else "o"
         axes.plot(*places[name], marker, color=colour, markersize=17 if is_small else 7)
         label = plain(name, 20) + (f"\n{plain(node['behaviour'], 20)}" if is_small else "")
         text: dict[str, Any] = {"ha": "center", "va": "top", "fontsize": 9 if is_small else 6}

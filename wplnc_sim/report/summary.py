@@ -123,6 +123,18 @@ def tables(result: Results) -> list[Table]:
             found.append(Table(heading, ["detector", "wrong frames", "FER", "95% interval"], after))
         found.append(Table(title, ["detector", "errors", "SER", "95% interval", "retrained"], rows))
     nodes = result["nodes"].items()
+    if ends := {name: node["detector"] for name, node in nodes if "detector" in node}:
+        rows = [
+            [
+                f"{name}: {described_detector(scenario['nodes'][name]['detector'])}",
+                f"{fields['symbol_errors']:,}",
+                *rate(fields, "ser"),
+                f"{fields['retrainings']:,}",
+            ]
+            for name, fields in ends.items()
+        ]
+        headings = ["detector", "errors", "SER", "95% interval", "retrained"]
+        found.append(Table("Other receivers", headings, rows))
     if scores := [(f"{n}: {k}", v) for n, node in nodes for k, v in node["scores"].items()]:
         found.append(_bit_table("Scored by nodes", "score", scores))
     if metrics := [(f"{n}: {k}", v) for n, node in nodes for k, v in node["metrics"].items()]:

@@ -2,9 +2,13 @@
 
 from collections.abc import Sequence
 
+from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.engine.multipath import MOST_SAMPLES
+from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.multipath import Profile
-from wplnc_sim.receiver.spread import Spread, detector_obstacle, pilot_obstacle, trellis_obstacle
+from wplnc_sim.receiver.obstacles import detector_obstacle, takes_raw_samples, trellis_obstacle
+from wplnc_sim.receiver.response_learner import ResponseLearner
+from wplnc_sim.receiver.spread import Spread
 from wplnc_sim.scenario.channels import profile_of
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.scenario.plan import Plan, detectors_at
@@ -41,7 +45,7 @@ def check_channels(scenario: Scenario, planned: Plan) -> None:
     for hop in planned.schedule.hops:
         for node, heard in hop.hears.items():
             if hop.is_amplified_on_arrival or hop.carries_noise:
-                if cause := _why_not_flat(scenario, planned, node, heard):
+                if cause := why_not_flat(scenario, planned, node, heard):
                     problem = f"analog needs flat links, and {quoted(node)} has {cause}"
                     raise BadValueError(problem, "scheme")
                 continue
@@ -101,7 +105,7 @@ def _profiles(
     return [profile_of(planned.link(sender, node), antennas) for sender in senders]
 
 
-def _why_not_flat(scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]) -> str:
+def why_not_flat(scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]) -> str:
     return Spread.of(_profiles(scenario, planned, node, senders)).described(planned.frame_format)
 
 
@@ -114,7 +118,7 @@ def _check_maps(scenario: Scenario, planned: Plan, node: str, heard: Sequence[st
             senders = (relay,)
         else:
             continue
-        if cause := _why_not_flat(scenario, planned, node, senders):
+        if cause := why_not_flat(scenario, planned, node, senders):
             problem = (
                 "a map that changes or has extra labels needs flat links, and "
                 f"{quoted(node)} has {cause}; use xor, modulo or a table without extra labels"
@@ -130,13 +134,22 @@ def _check_receiver(
     spread = Spread.of(profiles)
     if not spread.needs_equaliser(layout):
         return
-    if obstacle := trellis_obstacle(profiles, layout):
+    alphabet = Alphabet([planned.air.formats[sender].constellation for sender in senders])
+    detectors = list(detectors_at(scenario, node, is_detected))
+    equalises = not all(takes_raw_samples(spec, alphabet) for _, spec in detectors)
+    if equalises and (obstacle := trellis_obstacle(profiles, layout)):
         longest = senders[max(range(len(senders)), key=lambda place: profiles[place].tail)]
         place: KeyPath = ("links", planned.link_index(longest, node))
         raise BadValueError(f"{quoted(node)} cannot equalise this: {obstacle}", *place)
-    for path, spec in detectors_at(scenario, node, is_detected):
-        csi = getattr(spec, "csi", scenario.csi)
-        if spec is not None and (obstacle := detector_obstacle(spec, csi, spread, layout)):
+    for path, spec in detectors:
+        if obstacle := detector_obstacle(spec, scenario.csi, alphabet, spread, layout):
             raise BadValueError(obstacle, *path)
-        if csi == "pilots" and (obstacle := pilot_obstacle(spread, len(senders), layout)):
-            raise BadValueError(f"{quoted(node)} {obstacle}", "frame", "pilots")
+        if isinstance(spec, LearnedSpec) and not takes_raw_samples(spec, alphabet):
+            if getattr(scenario.nodes[node], "compute_rate", None):
+                problem = f"is not simulated for a learner with {spread.described(layout)}"
+                raise BadValueError(problem, "nodes", node, "compute_rate")
+            rate = spread.rate(planned.air.samples_per_symbol[node])
+            try:
+                ResponseLearner(spec, alphabet, layout, spread, rate)
+            except BadValueError as error:
+                raise BadValueError(str(error), *path, "weights") from None

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from typing import Any
 
 from wplnc_sim.detectors.base import DetectorSetup
+from wplnc_sim.detectors.context_trainer import trainer_for
 from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
-from wplnc_sim.detectors.trainer import Trainer
+from wplnc_sim.nodes.specs import EndSpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
-from wplnc_sim.scenario.channel_checks import check_channels, check_gains
+from wplnc_sim.scenario.channel_checks import check_channels, check_gains, why_not_flat
 from wplnc_sim.scenario.coding import (
     check_map,
     decoding_of,
@@ -46,6 +47,7 @@ def complete(scenario: Scenario) -> Scenario:
     check_sums(scenario, filled, planned)
     check_channels(filled, planned)
     _check_receivers(filled, planned)
+    _check_detectors_are_used(filled, planned)
     return filled
 
 
@@ -120,13 +122,18 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
         )
         for name, relay in relays_of(scenario).items()
     }
-    learns = any(
-        _needs_training(relay.detector) or relay.hnc == "learned" for relay in relays.values()
-    )
+    ends = {
+        name: node.model_copy(update={"detector": with_csi(node.detector)})
+        for name, node in scenario.nodes.items()
+        if isinstance(node, EndSpec) and node.detector is not None
+    }
+    detectors = [dict(node)["detector"] for node in (*relays.values(), *ends.values())]
+    learns = any(map(_needs_training, detectors))
+    learns |= any(relay.hnc == "learned" for relay in relays.values())
     stop = _filled(scenario.stop, frames=None if scenario.stop.time_s else DEFAULT_FRAMES)
     links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
     scenario = scenario.model_copy(
-        update={"nodes": scenario.nodes | relays, "links": links, "stop": stop}
+        update={"nodes": scenario.nodes | relays | ends, "links": links, "stop": stop}
     )
     filled: Scenario = _filled(scenario, training_symbols=DEFAULT_TRAINING_SYMBOLS * learns)
     return filled
@@ -164,16 +171,32 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
         purpose = "tell its two senders apart" if len(senders) > 1 else "estimate its channel"
         need = f"{quoted(node)} needs at least {fewest} to {purpose}"
         for path, spec in detectors_at(scenario, node, is_detected):
-            csi = getattr(spec, "csi", scenario.csi)
+            csi = getattr(spec, "csi", None) or scenario.csi
             if isinstance(spec, LearnedSpec):
                 _check_learner(scenario, spec, fewest, path)
-                if spec.weights is not None:
+                if spec.weights is not None and not why_not_flat(scenario, planned, node, senders):
                     _check_weights(spec, alphabet, path)
-            elif csi == "pilots" and scenario.frame.pilots < fewest:
+            elif csi in ("pilots", "tracked") and scenario.frame.pilots < fewest:
                 advice = "raise frame.pilots or use csi: perfect"
                 raise BadValueError(f"{need}; {advice}", "frame", "pilots")
             elif csi == "training" and (scenario.training_symbols or 0) < fewest:
                 raise BadValueError(f"{need}; set training_symbols", *path, "csi")
+
+
+def _check_detectors_are_used(scenario: Scenario, planned: Plan) -> None:
+    choosing = {relay for relay, _ in planned.air.agreed_maps}
+    for name, node in scenario.nodes.items():
+        if not (isinstance(node, EndSpec) and node.detector and node.is_built_in):
+            continue
+        if not any(
+            hop.is_detected and name in hop.hears and not choosing.issuperset(hop.senders)
+            for _, hop in planned.schedule.data_parts(name)
+        ):
+            problem = (
+                "would affect nothing: this node gets no frames, or only ones that were amplified "
+                "or sent under a map that changes, which need its own frame to be detected"
+            )
+            raise BadValueError(problem, "nodes", name, "detector")
 
 
 def _map_csi(scenario: Scenario, relay: str) -> str:
@@ -183,7 +206,7 @@ def _map_csi(scenario: Scenario, relay: str) -> str:
 def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath) -> None:
     setup = DetectorSetup(alphabet, Seeds(0).rng())
     try:
-        Trainer(spec.build(setup), spec, setup)
+        trainer_for(spec.build(setup), spec, setup)
     except BadValueError as error:
         raise BadValueError(str(error), *path, "weights") from None
 

@@ -169,7 +169,8 @@ class Scenario(Params):
     ] = None
     waveform: Annotated[Waveform | None, about("By default a single carrier")] = None
     csi: Annotated[
-        Literal["pilots", "perfect"], about("What model-based receivers know of the channel")
+        Literal["pilots", "tracked", "perfect"],
+        about("What model-based receivers know of the channel"),
     ] = "pilots"
     training_symbols: Annotated[
         int | None,

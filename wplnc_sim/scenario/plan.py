@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.mac.planner.combining import acknowledgement_hops, plan_hops
 from wplnc_sim.mac.planner.hops import Flow, PlanError
@@ -12,7 +13,7 @@ from wplnc_sim.mac.planner.routes import find_routes, routes_back
 from wplnc_sim.mac.planner.schedule import Schedule
 from wplnc_sim.mac.planner.solvability import check_solvable
 from wplnc_sim.netcode.maps import HncMap
-from wplnc_sim.nodes.specs import RelaySpec
+from wplnc_sim.nodes.specs import RelaySpec, detector_of
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.scenario.channels import guard_of, ofdm_of, sample_rates, samples_per_symbol
@@ -54,14 +55,15 @@ def relays_of(scenario: Scenario) -> dict[str, RelaySpec]:
 
 def detectors_at(
     scenario: Scenario, node: str, is_detected: bool
-) -> Iterator[tuple[KeyPath, Spec | None]]:
-    """Each with its place in the scenario. None stands for the `map` that needs no key."""
-    relay = scenario.nodes[node]
-    if not (is_detected and isinstance(relay, RelaySpec)):
-        yield ("nodes", node), None
+) -> Iterator[tuple[KeyPath, Spec]]:
+    """Each with its place in the scenario."""
+    settings = scenario.nodes[node]
+    detector = detector_of(settings)
+    if detector is None or not is_detected:
+        yield ("nodes", node), DETECTORS.spec("map")
         return
-    yield ("nodes", node, "detector"), relay.detector
-    for name, spec in relay.compare.items():
+    yield ("nodes", node, "detector"), detector
+    for name, spec in settings.compare.items() if isinstance(settings, RelaySpec) else ():
         yield ("nodes", node, "compare", name), spec
 
 
@@ -122,6 +124,7 @@ def plan(scenario: Scenario) -> Plan:
         ack_slot=ack_format.length,
         training_symbols=scenario.training_symbols or 0,
         guard=guard,
+        learners={name for name, node in scenario.nodes.items() if detector_of(node)},
         unscheduled={name: rows[name] for name in _unscheduled_sources(scenario, flows)},
     )
     return Plan(links, topology, flows, alone, air, schedule)

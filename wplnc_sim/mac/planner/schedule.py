@@ -1,7 +1,7 @@
 """The slot schedule that all nodes agree on. One pass through it is an exchange."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import count
 
 from wplnc_sim.mac.planner.hops import Flow, Hop
@@ -27,6 +27,7 @@ class Schedule:
         ack_slot: int,
         training_symbols: int,
         guard: int,
+        learners: Set[str],
         unscheduled: Mapping[str, int],
     ) -> None:
         self.paths = paths
@@ -46,7 +47,7 @@ class Schedule:
         """Where each hop starts within an exchange."""
         self.slot_starts = tuple(sorted(set(self.offsets.values())))
         self.hops = tuple(self.offsets)
-        self.training = plan_training(topology, slots, training_symbols, guard, unscheduled)
+        self.training = plan_training(slots, training_symbols, guard, learners, unscheduled)
         self.origin = len(self.training) * (training_symbols + guard)
         """When the first exchange starts: the end of the training symbols."""
         self._data_parts = _by_node(data_offsets)

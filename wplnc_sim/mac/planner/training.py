@@ -1,11 +1,10 @@
 """Who sends the training symbols when, before the first exchange."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Set
 from typing import NamedTuple
 
 from wplnc_sim.mac.planner.hops import Hop
-from wplnc_sim.topology import Topology
 
 
 class Turn(NamedTuple):
@@ -24,20 +23,20 @@ class Turn(NamedTuple):
 
 
 def plan_training(
-    topology: Topology,
     slots: Mapping[Hop, int],
     length: int,
     guard: int,
+    learners: Set[str],
     unscheduled: Mapping[str, int],
 ) -> list[Turn]:
-    """A turn for each slot that leads into a relay: its hops cannot disturb each other.
+    """A turn for each slot that leads to one of the `learners`: its hops cannot disturb each other.
 
     `unscheduled` has the pilot rows of sources that may send at any time, and so all at once.
     """
     if not length:
         return []
     by_slot: dict[int, list[Hop]] = defaultdict(list)
-    for hop in _hops_into_relays(topology, slots) if topology.relays else list(slots)[:1]:
+    for hop in _hops_into(learners, slots) if learners else list(slots)[:1]:
         by_slot[slots[hop]].append(hop)
     turns: list[Turn] = []
     for hops in by_slot.values():
@@ -49,12 +48,12 @@ def plan_training(
     return turns
 
 
-def _hops_into_relays(topology: Topology, slots: Mapping[Hop, int]) -> list[Hop]:
+def _hops_into(learners: Set[str], slots: Mapping[Hop, int]) -> list[Hop]:
     """Rival relays send only one at a time, so a relay learns each from its first frame."""
     hops = []
     covered: set[tuple[str, tuple[str, ...]]] = set()
     for hop in slots:
-        inputs = {(node, hop.hears[node]) for node in hop.hears if node in topology.relays}
+        inputs = {(node, hop.hears[node]) for node in hop.hears if node in learners}
         if inputs - covered and hop.is_detected and not hop.elected:
             hops.append(hop)
             covered |= inputs

@@ -1,0 +1,75 @@
+"""Following the gains within a frame."""
+
+import numpy as np
+import pytest
+from support import OPTIMUM, counts, turning, two_way
+
+import wplnc_sim
+from wplnc_sim.learning.curves import smooth
+
+TRACKED = {"type": "map", "csi": "tracked"}
+COMPARE = {"mixture": "mixture", "tracked": TRACKED, "pilots": "map", "optimum": OPTIMUM}
+RAYLEIGH = {"type": "rayleigh", "doppler_hz": 50}
+
+
+def ratios(changes=None, **settings):
+    relay = wplnc_sim.run(two_way("neural", COMPARE, **settings), changes)["relays.R"]
+    errors = {name: each["symbol_errors"] for name, each in relay["compare"].items()}
+    errors["neural"] = relay["symbol_errors"]
+    return {name: count / errors["optimum"] for name, count in errors.items()}
+
+
+@pytest.mark.parametrize(
+    ("settings", "most"),
+    [
+        ({"snr_db": 7, "fading": (None, turning(50)), "frames": 300}, 1.1),
+        ({"snr_db": 7, "fading": (None, turning(200)), "frames": 300}, 1.1),
+        ({"snr_db": 15, "fading": (RAYLEIGH, RAYLEIGH), "frames": 800}, 1.2),
+        ({"snr_db": 12, "fading": (None, turning(200)), "modulation": "qpsk", "frames": 200}, 1.35),
+        (
+            {
+                "snr_db": 7,
+                "fading": (turning(-100), turning(200)),
+                "frame": {"payload_bits": 8192},
+                "frames": 30,
+            },
+            1.15,
+        ),
+    ],
+)
+def test_all_three_come_close_to_the_optimum(settings, most):
+    found = ratios(**settings)
+    assert max(found["neural"], found["mixture"], found["tracked"]) < most
+    assert found["pilots"] > 1.5
+
+
+def test_a_frequency_offset_is_followed_at_the_ends_too():
+    offset = {"type": "frequency_offset", "hz": 400}
+    changes = {"nodes.A.receiver": offset, "nodes.R.receiver": offset}
+    scenario = two_way(snr_db=60, modulation="qpsk", frames=20)
+    assert wplnc_sim.run(scenario, changes | {"csi": "tracked"})["total.bit_errors"] == 0
+    assert wplnc_sim.run(scenario, changes)["total.ber"] > 0.1
+
+
+def test_a_code_gets_the_benefit():
+    scenario = two_way(snr_db=3, fading=(None, turning(300)), code="convolutional", frames=20)
+    assert (
+        wplnc_sim.run(scenario, {"csi": "tracked", "nodes.R.detector": "mixture"})["total.fer"]
+        < 0.1
+    )
+    assert wplnc_sim.run(scenario)["total.fer"] > 0.9
+
+
+@pytest.mark.parametrize("changes", [{}, {"links.0.taps": [0.8, 0.6]}])
+def test_tracking_does_not_depend_on_trains(changes, tmp_path):
+    scenario = two_way(snr_db=6, csi="tracked", fading=(None, turning(20)), frames=20)
+    one_by_one = wplnc_sim.run(scenario, changes, trace=tmp_path / "trace.jsonl")
+    assert counts(wplnc_sim.run(scenario, changes)) == counts(one_by_one)
+
+
+def test_a_curve_gets_only_the_terms_that_the_evidence_pays_for():
+    time = np.linspace(0, 1, 500)
+    true = np.array([np.full(500, 3j), 2 + time**2 * (1 - 4j)])
+    smoothed, terms = smooth(true + 0.01 * np.cos(40 * time), stiffness=np.ones((2, 1)))
+    assert terms == 1 + 3
+    assert smoothed == pytest.approx(true, abs=0.01)
