@@ -22,6 +22,7 @@ STUDIES = {
     "maps": "maps",
     "codes": "codes",
     "asynchrony": "asynchrony",
+    "memory": "memory",
 }
 
 

@@ -31,6 +31,10 @@ def drift(bench: Workbench) -> None:
     panels |= panels_of(points, "nodes.R.compute_rate", lambda _: by_compute, "track")
     bench.figure("drift", "BPSK at 7 dB", panel_figure(panels, _AXES, log_x=True))
     bench.panel_table("Relay symbol error rate", "at", panels)
+    points = bench.sweep("drift_fast")
+    fast = panels_of(points, "links.1.fading.hz", lambda _: "one link turns")
+    bench.figure("fast_drift", "Drift within a frame", panel_figure(fast, "Drift (Hz)", log_x=True))
+    bench.panel_table("Relay symbol error rate under fast drift", "Hz", fast)
     bench.figure("weights", "Weights over time, at 6 Hz", _weight_paths(4 if bench.quick else 158))
 
 
