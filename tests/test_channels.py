@@ -209,6 +209,7 @@ def test_flat_receivers_keep_their_detectors_beside_links_that_are_not():
             {"nodes.R.antennas": 2, "nodes.R.compare.m": {"type": "mixture", "retrain": "warm"}},
             "with several antennas, 'mixture' retrains on every frame or on none",
         ),
+        (ECHOES | {"nodes.R.detector": {"type": "neural", "epochs": 5}}, "epochs would affect"),
         (ECHOES | {"nodes.R.detector": "neural", "nodes.R.compute_rate": 1e9}, "not simulated"),
         (ECHOES | {"scheme": "analog"}, "analog needs flat links, and 'R' has taps"),
         (late(0.5, 0) | {"nodes.R.receiver": "dc_offset"}, "write samples_per_symbol"),

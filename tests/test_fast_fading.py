@@ -51,6 +51,20 @@ def test_a_frequency_offset_is_followed_at_the_ends_too():
     assert wplnc_sim.run(scenario, changes)["total.ber"] > 0.1
 
 
+def test_an_amplified_sum_is_followed():
+    scenario = two_way(scheme="analog", snr_db=16, fading=(None, turning(200)), frames=20)
+    assert wplnc_sim.run(scenario, {"csi": "tracked"})["total.ber"] < 0.02
+    assert wplnc_sim.run(scenario)["total.ber"] > 0.05
+
+
+def test_only_the_relay_can_track_under_maps_that_change():
+    scenario = two_way(modulation="qpsk", snr_db=22, fading=(None, turning(20)), frames=30)
+    adaptive = {"nodes.R.hnc": "adaptive"}
+    assert wplnc_sim.run(scenario, adaptive | {"nodes.R.detector": TRACKED})["total.ber"] == 0
+    with pytest.raises(wplnc_sim.InputError, match="the relay's detector alone"):
+        wplnc_sim.load(scenario, adaptive | {"csi": "tracked"})
+
+
 def test_a_code_gets_the_benefit():
     scenario = two_way(snr_db=3, fading=(None, turning(300)), code="convolutional", frames=20)
     assert (

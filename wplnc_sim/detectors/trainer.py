@@ -93,6 +93,8 @@ class Trainer:
         try:
             if str(weights["purpose"]) != self._purpose():
                 raise ValueError(f"they are for {weights['purpose']}, not {self._purpose()}")
+            if "detector.sampling" in weights:
+                raise ValueError("they were learned on links that are not flat")
             self._detector.load_weights(section("detector", weights))
             self._tracker.restore(section("tracker", weights))
         except (ValueError, KeyError) as error:

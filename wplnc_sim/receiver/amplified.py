@@ -17,7 +17,7 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channels
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.decoders import decoder_for
-from wplnc_sim.receiver.estimators import payload_gains
+from wplnc_sim.receiver.estimators import EstimatorSetup, TrackedEstimator, payload_gains
 from wplnc_sim.receiver.front_end import KnownSymbols
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
@@ -74,16 +74,21 @@ class AmplifiedPath:
         )
 
     def packet(
-        self, heard: Reception, frames: tuple[FrameId, ...], sent: Amplified, is_informed: bool
+        self, heard: Reception, frames: tuple[FrameId, ...], sent: Amplified, csi: str | None
     ) -> Packet:
-        channels = self._true_channels(heard, sent) if is_informed else self._estimate(heard)
+        channels = (
+            self._true_channels(heard, sent) if csi == "perfect" else self._estimate(heard, csi)
+        )
         function = HeardSum(self._layout, self._detectors, channels)
         payloads = heard.train[:, self._layout.pilots : self._layout.payload_end]
         if len(frames) == 1:
             return Packet(frames, function.detect(payloads, 0))
         return Packet(frames, payloads, function)
 
-    def _estimate(self, heard: Reception) -> Channels:
+    def _estimate(self, heard: Reception, csi: str | None) -> Channels:
+        if csi == "tracked":
+            setup = EstimatorSetup(self._alphabet, self._layout, links=())
+            return TrackedEstimator(setup).estimate(heard, self._pilots)
         # The payload's scatter is judged later, when only one sender is left in it.
         return self._pilots.estimator.channels(heard.train, 0, self._alphabet.points)
 

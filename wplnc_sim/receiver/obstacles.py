@@ -15,6 +15,8 @@ from wplnc_sim.phy.trellis import MAX_STATES, memory
 from wplnc_sim.receiver.spread import Spread
 from wplnc_sim.tools.seeds import Seeds
 
+_KEYS_FOR_ANY_LINK = ("type", "retrain", "weights", "window")
+
 
 def trellis_obstacle(profiles: Sequence[Profile], layout: FrameFormat) -> str | None:
     """Why no equaliser can serve these links, if none can."""
@@ -76,4 +78,7 @@ def _learner_obstacle(spec: Any, alphabet: Alphabet, layout: FrameFormat, cause:
     policy = dict(spec.retrain)
     if policy["type"] not in ("track", "never") or policy.get("every", 1) != 1:
         return f"with {cause}, {name} retrains on every frame or on none; use track or never"
+    for key, field in type(spec).model_fields.items():
+        if key not in _KEYS_FOR_ANY_LINK and getattr(spec, key) != field.default:
+            return f"{key} would affect nothing: with {cause}, {name} learns only delays and taps"
     return None

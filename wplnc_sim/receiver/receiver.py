@@ -21,6 +21,11 @@ from wplnc_sim.receiver.map_chooser import MapChooser
 from wplnc_sim.receiver.training import HeardTraining
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
+UNTRACKABLE = (
+    "csi: tracked cannot follow a broadcast under a map that changes or has extra labels, whose "
+    "points are not known beforehand; give csi: tracked to the relay's detector alone"
+)
+
 
 class Receiver:
     """Detects frames that `senders` send at once. Get one from `Node.receiver`.
@@ -152,11 +157,12 @@ class Receiver:
         """A packet that keeps its samples, because the frame that is known helps to detect it."""
         sent = header.function
         if isinstance(sent, Amplified):
-            is_informed = self._active.csi == "perfect"
-            self._active.is_used |= is_informed
+            self._active.is_used |= self._active.csi == "perfect"
             path = self._amplified_path(self.senders[0], sent)
-            return path.packet(heard, header.frames, sent, is_informed)
+            return path.packet(heard, header.frames, sent, self._active.csi)
         assert isinstance(sent, AgreedMaps)
+        if self._active.csi == "tracked":
+            raise ValueError(UNTRACKABLE)
         gains = self._channels(heard).gains[:, 0]
         layout = self._layout.with_points(self.alphabet.constellations[0])
         return Packet(header.frames, heard.train, HeardLabels(sent, layout, gains))

@@ -163,6 +163,8 @@ class ResponseLearner(ResponseEstimator):
             self._response = Response(delays, taps, float(arrays["variance"]))
             if self._canceller is not None:
                 self._canceller.load_weights(arrays)
+            elif "window_gram" in arrays:
+                raise ValueError("they were learned with another window")
         except (ValueError, KeyError) as error:
             raise BadValueError(f"these weights do not fit: {error}") from None
 

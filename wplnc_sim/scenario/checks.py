@@ -10,6 +10,7 @@ from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
 from wplnc_sim.nodes.specs import EndSpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
+from wplnc_sim.receiver.receiver import UNTRACKABLE
 from wplnc_sim.scenario.channel_checks import check_channels, check_gains, why_not_flat
 from wplnc_sim.scenario.coding import (
     check_map,
@@ -156,6 +157,8 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
         if mapping.chosen_by and not is_informed and scenario.frame.pilots < 2:
             problem = f"{quoted(relay)} needs at least 2 to choose its map; raise frame.pilots"
             raise BadValueError(problem, "frame", "pilots")
+    if planned.air.agreed_maps and scenario.csi == "tracked":
+        raise BadValueError(UNTRACKABLE, "csi")
     formats = planned.air.formats
     known = [common.known_symbols(row, _PILOTS_TRIED) for row in (0, 1)]
     receivers = {
@@ -188,15 +191,17 @@ def _check_detectors_are_used(scenario: Scenario, planned: Plan) -> None:
     for name, node in scenario.nodes.items():
         if not (isinstance(node, EndSpec) and node.detector and node.is_built_in):
             continue
-        if not any(
-            hop.is_detected and name in hop.hears and not choosing.issuperset(hop.senders)
-            for _, hop in planned.schedule.data_parts(name)
-        ):
-            problem = (
-                "would affect nothing: this node gets no frames, or only ones that were amplified "
-                "or sent under a map that changes, which need its own frame to be detected"
-            )
-            raise BadValueError(problem, "nodes", name, "detector")
+        heard = [hop for _, hop in planned.schedule.data_parts(name) if name in hop.hears]
+        detected = [hop for hop in heard if hop.is_detected]
+        if not heard:
+            cause = "this node gets no frames"
+        elif not detected:
+            cause = "under analog an end detects with the help of its own frame"
+        elif all(choosing.issuperset(hop.senders) for hop in detected):
+            cause = "under its relay's map an end detects with the help of its own frame"
+        else:
+            continue
+        raise BadValueError(f"would affect nothing: {cause}", "nodes", name, "detector")
 
 
 def _map_csi(scenario: Scenario, relay: str) -> str:
