@@ -45,6 +45,12 @@ class Link:
     def paths(self) -> Sequence[Path]:
         return (Path(0, 0, self),)
 
+    def is_cut(self, start: int, end: int) -> bool:
+        for down, up in self.outages:  # noqa: SIM110 (a generator would double the cost)
+            if down < end and up > start:
+                return True
+        return False
+
     def cut(self, train: Samples, start: int, end: int) -> Samples:
         """What gets through of a transmission; the very same array if all of it does."""
         for down, up in self.outages:

@@ -193,7 +193,8 @@ class Radio:
             if sender.sending_until > start:
                 link = self.links[sender.name]
                 for sent in sender._sent:
-                    if sent.start == start and sent.end == end and not link.outages:
+                    fills_it = sent.start == start and sent.end == end
+                    if fills_it and not (link.outages and link.is_cut(start, end)):
                         heard.headers[sender.name] = sent.header
                         add_signal(train, sent.train, link.gains(start, count, rows), 0)
                     elif sent.start < end and sent.end > start:

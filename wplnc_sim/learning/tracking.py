@@ -28,6 +28,8 @@ _ITERATIONS = 30
 _LOYALTY = 2.0
 # In nats: how much likelier wider clusters must make a frame to be used for it.
 _WIDENING_PROOF = 10.0
+# Gains that moved by less than this share of the noise since the last frame hold still within one.
+_CALM = 0.05
 _OPERATIONS_PER_DENSITY = 30
 
 
@@ -108,7 +110,9 @@ class ClusterTracker:
                 rival = self._fit(samples, pairs, restart)
                 fit = rival if rival.likelihood > fit.likelihood + _LOYALTY else fit
         fit = self._widen_for(samples, pairs, fit)
-        self.moving = self._follow(samples, pairs, fit.gains, restart)
+        step = fit.gains - self._gains
+        is_calm = not self._widening and np.vdot(step, step).real < _CALM * self._variance
+        self.moving = None if is_calm else self._follow(samples, pairs, fit.gains, restart)
         self._blend(fit.gains, len(samples))
         if len(pilots):
             gains = self.moving.gains[:, : len(pilots)].mean(axis=1) if self.moving else fit.gains

@@ -111,6 +111,8 @@ def payload_gains(by_sender: Sequence[Array], layout: FrameFormat) -> Array:
     """(train, senders, payload symbols) from each sender's (train, length); axes of 1 stay so."""
     if len(by_sender) == 1 and by_sender[0].shape[1] == 1:
         return by_sender[0][:, None]
+    if by_sender[0].shape == by_sender[-1].shape == (1, 1) and len(by_sender) == 2:
+        return np.concatenate(by_sender)[None]
     train = 1
     count = 1
     for gains in by_sender:

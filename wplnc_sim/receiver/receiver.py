@@ -110,7 +110,9 @@ class Receiver:
     def strength(self, heard: Reception) -> float:
         """The power of the weakest sender over the noise, as far as this receiver can tell."""
         by_sender = self._channels(heard).gains[0]
-        return float(min(np.vdot(gains, gains).real for gains in by_sender) / by_sender.shape[1])
+        if by_sender.shape[1] == 1:
+            return float(min(map(abs, by_sender.ravel().tolist())) ** 2)
+        return float(np.min(np.mean(np.abs(by_sender) ** 2, axis=1)))
 
     def train(self, heard: HeardTraining, air: AirInterface) -> None:
         rows = [heard.rows[sender] for sender in self.senders]
