@@ -23,6 +23,7 @@ _BEYOND_CHANCE = 6
 # No state is ever ruled out, so that no sum can be zero and no number denormal.
 _LEAST_CHANCE = 1e-100
 _ANY_STATE = -1
+_MOST_UNROLLED = 4
 
 
 class Observations(NamedTuple):
@@ -49,7 +50,14 @@ def posteriors(seen: Observations, groups: Array, group_count: int) -> Array:
     backward = np.ones(trellis.of_state.shape[1])
     for piece, weights, forward in _pieces_backwards(seen):
         _backward(
-            weights, forward, trellis.of_state, trellis.of_input, groups, backward, sums[piece]
+            weights,
+            forward,
+            trellis.of_state,
+            trellis.of_input,
+            groups,
+            backward,
+            sums[piece],
+            *_sizes(trellis),
         )
     return sums[trellis.pair_lag : trellis.pair_lag + seen.length]
 
@@ -65,6 +73,18 @@ def drawn_pairs(seen: Observations, rng: np.random.Generator) -> Array:
             weights, forward, trellis.of_state, trellis.of_input, state, dice[piece], pairs[piece]
         )
     return pairs[trellis.pair_lag : trellis.pair_lag + seen.length]
+
+
+def _sizes(trellis: Trellis) -> tuple[Any, Any]:
+    """Two sequences, as long as there are states and inputs.
+
+    A tuple's length is part of its type, so the loops over a small trellis are compiled unrolled.
+    """
+    states = trellis.of_state.shape[1]
+    inputs = trellis.of_input.shape[1]
+    if 1 < states <= _MOST_UNROLLED and inputs <= _MOST_UNROLLED:
+        return (0,) * states, (0,) * inputs
+    return trellis.of_state[0], trellis.of_input[0]
 
 
 def _pieces_backwards(seen: Observations) -> Iterator[tuple[slice, Floats, Array]]:
@@ -97,10 +117,11 @@ def _go_forward(seen: Observations, piece: slice, beginning: Array) -> tuple[Flo
         trellis.places,
         piece.start,
         weights,
+        *_sizes(trellis),
     )
     forward = np.zeros((steps + 1, len(beginning)))
     forward[0] = beginning
-    _forward(weights, trellis.of_state, trellis.of_input, forward)
+    _forward(weights, trellis.of_next, trellis.of_way, forward, *_sizes(trellis))
     return weights, forward
 
 
@@ -115,9 +136,13 @@ def _weigh(
     places: Array,
     first: int,
     weights: Floats,
+    each_state: Any,
+    each_input: Any,
 ) -> None:
     """Fills (steps, states, inputs) from step `first` on. Each step's best branch gets 1."""
-    steps, states, inputs = weights.shape
+    steps = len(weights)
+    states = len(each_state)
+    inputs = len(each_input)
     senders = len(points)
     view_count = len(views)
     power = noise
@@ -199,20 +224,25 @@ def _add_up(
 
 
 @kernel
-def _forward(weights: Floats, of_state: Array, of_input: Array, chances: Array) -> None:
-    steps, states, inputs = weights.shape
+def _forward(
+    weights: Floats, of_next: Array, of_way: Array, chances: Array, each_state: Any, each_input: Any
+) -> None:
+    steps = len(weights)
+    states = len(each_state)
+    inputs = len(each_input)
     for step in range(steps):
+        # Scaling by the sum before a step, not after it, lets the division overlap the rest.
         total = 0.0
         for state in range(states):
-            chance = chances[step, state]
-            following = of_state[0, state]
-            for new in range(inputs):
-                through = chance * weights[step, state, new]
-                chances[step + 1, following + of_input[0, new]] += through
-                total += through
+            total += chances[step, state]
         scale = 1 / total
-        for state in range(states):
-            chances[step + 1, state] = chances[step + 1, state] * scale + _LEAST_CHANCE
+        for following in range(states):
+            reached = 0.0
+            for way in range(inputs):
+                state = of_next[0, following] + of_way[0, way]
+                new = of_next[1, following] + of_way[1, way]
+                reached += chances[step, state] * weights[step, state, new]
+            chances[step + 1, following] = reached * scale + _LEAST_CHANCE
 
 
 @kernel
@@ -224,12 +254,18 @@ def _backward(
     groups: Symbols,
     backward: Array,
     sums: Array,
+    each_state: Any,
+    each_input: Any,
 ) -> None:
     """`backward` comes in as that after the last step, and goes out as that before the first."""
-    steps, states, inputs = weights.shape
+    steps = len(weights)
+    states = len(each_state)
+    inputs = len(each_input)
     before = np.empty(states)
     for step in range(steps - 1, -1, -1):
         total = 0.0
+        for state in range(states):
+            total += backward[state]
         joint = 0.0
         for state in range(states):
             chance = forward[step, state]
@@ -241,7 +277,6 @@ def _backward(
                 sums[step, groups[pair + of_input[1, new]]] += chance * through
                 onward += through
             before[state] = onward
-            total += onward
             joint += chance * onward
         scale = 1 / total
         for state in range(states):

@@ -16,6 +16,9 @@ from wplnc_sim.tools.arrays import Array
 
 MAX_STATES = 4096
 
+Place = tuple[int, int]
+"""A sender and a lag."""
+
 
 class Trellis(NamedTuple):
     """A branch's next state and its pair are each a part from its state plus one from its input."""
@@ -28,6 +31,10 @@ class Trellis(NamedTuple):
     """(2, states): the parts of the next state and of the pair."""
     of_input: Array
     """(2, inputs): the same."""
+    of_next: Array
+    """(2, states): read backwards, the next state's parts of a branch's state and of its input."""
+    of_way: Array
+    """(2, inputs): the other parts, for each of the ways into a next state."""
 
 
 def memory(lags: Sequence[Lags]) -> int:
@@ -51,16 +58,31 @@ def trellis(size: int, lags: tuple[Lags, ...]) -> Trellis:
     spans = [range(min(first, pair_lag), max(last, pair_lag) + 1) for first, last in lags]
     inputs = [(sender, span[0]) for sender, span in enumerate(spans)]
     held = [(sender, lag) for sender, span in enumerate(spans) for lag in span[1:]]
-    worth_in_state = {place: size**power for power, place in enumerate(reversed(held))}
+    in_state = _worths(size, held)
+    in_input = _worths(size, inputs)
+    in_pair = _worths(size, [(sender, pair_lag) for sender in range(len(lags))])
+    in_next = {(sender, lag - 1): worth for (sender, lag), worth in in_state.items()}
+    oldest = [(sender, span[-1]) for sender, span in enumerate(spans)]
+    return Trellis(
+        places=np.array(inputs + held),
+        pair_lag=pair_lag,
+        last_lag=max(lag for _, lag in oldest),
+        of_state=_parts(size, held, in_next, in_pair),
+        of_input=_parts(size, inputs, in_next, in_pair),
+        of_next=_parts(size, [(sender, lag - 1) for sender, lag in held], in_state, in_input),
+        of_way=_parts(size, oldest, in_state, in_input),
+    )
 
-    def parts(places: list[tuple[int, int]]) -> Array:
-        table = np.zeros((2, 1), np.int64)
-        for sender, lag in places:
-            in_next_state = worth_in_state.get((sender, lag + 1), 0)
-            in_pair = size ** (len(lags) - 1 - sender) if lag == pair_lag else 0
-            steps = np.outer([in_next_state, in_pair], np.arange(size))
-            table = (table[:, :, None] + steps[:, None]).reshape(2, -1)
-        return table.astype(np.uint32)
 
-    last_lag = max(span[-1] for span in spans)
-    return Trellis(np.array(inputs + held), pair_lag, last_lag, parts(held), parts(inputs))
+def _worths(size: int, places: list[Place]) -> dict[Place, int]:
+    """Of each place, as a digit of the number that they make together. The first is the highest."""
+    return {place: size**power for power, place in enumerate(reversed(places))}
+
+
+def _parts(size: int, places: list[Place], *worths: dict[Place, int]) -> Array:
+    """(worths, combinations): what each combination of symbols at `places` adds to each number."""
+    table = np.zeros((len(worths), 1), np.int64)
+    for place in places:
+        steps = np.outer([each.get(place, 0) for each in worths], np.arange(size))
+        table = (table[:, :, None] + steps[:, None]).reshape(len(worths), -1)
+    return table.astype(np.uint32)
