@@ -108,6 +108,8 @@ def compare_whole_runs(only, turns):
     print("| whole runs | µs a frame, 100 nodes | 1,000 nodes | times as much |\n|---|---|---|---|")
     for name, make in cases().items():
         if only in name:
+            # So that no timing includes loading the kernels.
+            whole_run(make(SIZES[0]))
             timings = [[whole_run(make(nodes)) for nodes in SIZES] for _ in range(turns)]
             small, large = (1e6 * seconds / sent for seconds, sent in np.min(timings, axis=0))
             print(f"| {name} | {small:.0f} | {large:.0f} | {large / small:.2f} |", flush=True)

@@ -58,7 +58,9 @@ class Workbench:
             }
             relay = scenario.to_dict()["nodes"]["R"]
             for path, spec in {"detector": relay["detector"], **_compared(relay)}.items():
-                settings |= {f"nodes.R.{path}.epochs": 3} if "epochs" in spec else {}
+                # With a window it may meet links on which it has no perceptron to shorten.
+                if "epochs" in spec and (spec["standalone"] or not spec["window"]):
+                    settings[f"nodes.R.{path}.epochs"] = 3
             scenario = load(scenario, settings)
         options: dict[str, Any] = {"workers": self._workers, "overwrite": self._overwrite}
         result = jobs.sweep(scenario, self._folder / name, report=False, **options)
