@@ -28,16 +28,18 @@ class ChainMember(Outlet):
 
     def listen_in(self, hop: Hop) -> None:
         node = self._node
-        self._neighbours = hop.hears[node.name]
-        self._receiver = node.receiver(*self._neighbours)
+        neighbours = hop.hears[node.name]
+        self._expected = frozenset(neighbours)
+        self._receiver = node.receiver(*neighbours)
         self._own = next((flow for flow in hop.flows if flow.source == node.name), None)
-        self._map = node.hnc_map(node.name if self._own is None else self._neighbours[0])
+        self._map = node.hnc_map(node.name if self._own is None else neighbours[0])
         self._heard = self._heard._replace(function=self._map)
 
     def take(self, heard: Reception) -> None:
-        if all(neighbour in heard.headers for neighbour in self._neighbours):
-            detected = self._receiver.packet(heard)
-            self._heard = Packet(detected.frames, detected.symbols, self._map)
+        if heard.headers.keys() >= self._expected:
+            self._heard = self._receiver.packet(heard)
+            if self._heard.function is not self._map:
+                self._heard = Packet(self._heard.frames, self._heard.symbols, self._map)
         else:
             # With a neighbour out of reach the sum is not there to detect; its frames are lost.
             self._heard = Packet((), self._silence, self._map)
