@@ -44,6 +44,7 @@ CASES = {
     "Poisson, CRC and ARQ, at a load of 0.25": with_arq(100),
     "the same at 0.5": with_arq(200),
     "the same at 0.75": with_arq(300),
+    "saturated, with a CRC that the relay checks": two_way(frames=2000, frame={"crc": "crc32"}),
     "the main job, once loaded": "two_way_relay",
     "chain": "chain",
     "diamond": "diamond",

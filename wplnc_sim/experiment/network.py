@@ -88,7 +88,12 @@ class Network:
             flow: open_account(scenario, self.plan, flow, timing) for flow in self.plan.flows
         }
         self.ledger = Ledger(
-            dict(accounts.items()), self.plan.frame_format, timing, self._horizon, self.trace
+            dict(accounts.items()),
+            self.plan.frame_format,
+            timing,
+            self._horizon,
+            self.trace,
+            may_detect_late=not all(node.is_built_in for node in scenario.nodes.values()),
         )
         self.sources: dict[Flow, Source] = {}
         self._sources_at: dict[str, dict[str, Source]] = defaultdict(dict)

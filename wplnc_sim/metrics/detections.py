@@ -1,7 +1,7 @@
 """Marks what receivers detect against what their senders really sent."""
 
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -30,7 +30,8 @@ class RawBits:
 
 
 class Detections:
-    def __init__(self, layout: FrameFormat, timing: Timing, horizon: int) -> None:
+    def __init__(self, layout: FrameFormat, timing: Timing, kept: int) -> None:
+        """A reception can be marked until its senders have sent `kept` more transmissions."""
         air = layout.air
         self.detectors: dict[DetectorKey, DetectorScore] = defaultdict(
             lambda: DetectorScore(air.payload_symbols, air.scored_bits, timing)
@@ -41,15 +42,11 @@ class Detections:
         self.watchers: list[Watcher] = []
         self._layout = layout
         self._timing = timing
-        self._horizon = horizon
-        self._sent: dict[str, dict[int, Packet]] = defaultdict(dict)
-        """By sender and start. A behaviour may keep a reception, and detect it much later."""
+        self._sent: dict[str, deque[tuple[int, Packet]]] = defaultdict(lambda: deque(maxlen=kept))
+        """By sender, each with its start. The newest comes first."""
 
     def note_sent(self, node: str, packet: Packet, now: int) -> None:
-        sent = self._sent[node]
-        sent[now] = packet
-        while len(sent) > 2 and len(sent) * len(packet.symbols) > self._horizon:
-            del sent[next(iter(sent))]
+        self._sent[node].appendleft((now, packet))
 
     def mark(self, receiver: Receiver, heard: Reception) -> None:
         """Does nothing unless each of the receiver's senders began a frame with the reception."""
@@ -75,11 +72,13 @@ class Detections:
     def _truth(self, receiver: Receiver, start: int) -> Symbols | None:
         truth = None
         for sender in receiver.senders:
-            packet = self._sent[sender].get(start)
-            if packet is None or packet.function.announced.needs_own_frame:
+            for begun, packet in self._sent[sender]:
+                if begun == start and not packet.function.announced.needs_own_frame:
+                    sent = packet.symbols
+                    truth = sent if truth is None else receiver.alphabet.combine(truth, sent)
+                    break
+            else:
                 return None
-            sent = packet.symbols
-            truth = sent if truth is None else receiver.alphabet.combine(truth, sent)
         return truth
 
     def _mark_branch(self, key: DetectorKey, branch: Branch, start: int, labels: Symbols) -> None:

@@ -29,11 +29,13 @@ class Ledger:
         timing: Timing,
         horizon: int,
         trace: Trace,
+        may_detect_late: bool,
     ) -> None:
         self.flows = flows
         self.timing = timing
         self.total = FrameScore(timing)
-        self.detections = Detections(layout, timing, horizon)
+        # At least two: a sender may begin its next frame on the tick at which the last is detected.
+        self.detections = Detections(layout, timing, horizon if may_detect_late else 2)
         self.guesses: dict[tuple[str, str], FrameScore] = defaultdict(lambda: FrameScore(timing))
         """By node, and by the name that its behaviour gave them."""
         self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)

@@ -29,6 +29,12 @@ class Solver:
 
     def add(self, packet: Packet) -> list[Packet]:
         """The plain packets that this one leads to. If it is plain itself, it comes first."""
+        if not self._unsolved:
+            # The usual case: nothing waits that this one could help with.
+            packet = self._reduced(packet) if len(packet.frames) > 1 else packet
+            if len(packet.frames) == 1:
+                self._learn(packet)
+                return [packet]
         solved = []
         waiting = [packet]
         while waiting:
