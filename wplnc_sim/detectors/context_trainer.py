@@ -5,12 +5,13 @@ Samples cannot be made up together with their neighbours, so it learns from real
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from wplnc_sim.detectors.base import Block, DetectorSetup, checked_log_probs, windows_of
-from wplnc_sim.detectors.learned import Examples, KnownFrame, LearnedDetector, Lesson, Training
-from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
+from wplnc_sim.detectors.learned import KnownFrame, LearnedDetector, Lesson, Training
+from wplnc_sim.detectors.retraining import Retrain, keeps_clusters
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.detectors.trainer import Trainer
 from wplnc_sim.learning.em import UNKNOWN
@@ -33,8 +34,7 @@ def needs_context(detector: LearnedDetector, spec: LearnedSpec, setup: DetectorS
     if window != "frame" and not (isinstance(window, int) and 0 <= window <= MAX_WINDOW):
         who = type(detector).__name__
         raise RunError(f"{who}.context_window must be 0 to {MAX_WINDOW} or 'frame', not {window!r}")
-    policy: RetrainingPolicy = spec.retrain.build(setup)
-    is_tracked = spec.train_on == "replay" and (policy.tracks_clusters or not policy.retrains)
+    is_tracked = spec.train_on == "replay" and keeps_clusters(spec.retrain.build(setup))
     return bool(window) and not (detector.builds_on_clusters and is_tracked)
 
 
@@ -116,19 +116,4 @@ class ContextTrainer(Trainer):
             raise RunError(
                 "this detector has no known symbols; set training_symbols or frame.pilots"
             )
-        every_pair = np.arange(self._setup.alphabet.size)[:, None]
-
-        def draw() -> Examples:
-            shuffled = self._setup.rng.permutation(len(pairs))
-            return Examples(inputs[shuffled], (every_pair == pairs[shuffled]).astype(np.float32))
-
-        return Lesson(
-            draw=draw,
-            size=len(pairs),
-            fresh=order.fresh,
-            epochs=order.epochs,
-            clusters=None,
-            drift=math.inf,
-            noise_components=self._spec.noise_components,
-            frames=frames,
-        )
+        return replace(self._known_lesson(inputs, pairs, order), frames=frames)

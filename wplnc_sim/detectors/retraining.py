@@ -68,6 +68,11 @@ class RetrainingPolicy(ABC):
         """Called for each frame, before it is detected."""
 
 
+def keeps_clusters(policy: RetrainingPolicy) -> bool:
+    """Whether the clusters stay up to date for as long as there are lessons."""
+    return policy.tracks_clusters or not policy.retrains
+
+
 Data = Annotated[
     Source,
     about(

@@ -7,7 +7,7 @@ import numpy as np
 
 from wplnc_sim.detectors.base import Block, DetectorSetup, checked_log_probs
 from wplnc_sim.detectors.learned import Examples, LearnedDetector, Lesson, Reality, Training
-from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy
+from wplnc_sim.detectors.retraining import Retrain, RetrainingPolicy, keeps_clusters
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.detectors.weights import Weights, prefixed, purpose, read_weights, section
 from wplnc_sim.learning.clusters import Clusters, Observed
@@ -218,7 +218,7 @@ class Trainer:
             drift=self.drift,
             noise_components=self._spec.noise_components,
             reality=reality,
-            is_tracked=self._policy.tracks_clusters or not self._policy.retrains,
+            is_tracked=keeps_clusters(self._policy),
         )
 
     def _known_lesson(self, samples: Samples, pairs: Array, order: Retrain) -> Lesson:

@@ -12,6 +12,7 @@ from wplnc_sim.detectors.networks import NetworkSettings
 from wplnc_sim.learning.cancelling import Canceller
 from wplnc_sim.learning.clusters import Clusters
 from wplnc_sim.learning.em import UNKNOWN
+from wplnc_sim.learning.noise_model import plain_noise
 from wplnc_sim.phy.decisions import labels_from_scores
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
@@ -74,7 +75,7 @@ class WindowedClusters(CorrectedClusters):
 def _in_noise(clusters: Clusters, variance: float | None) -> Clusters:
     if variance is None:
         return clusters
-    return replace(clusters, noise=np.array([[0], [0], [variance], [1.0]]))
+    return replace(clusters, noise=plain_noise(variance))
 
 
 def _expected(clusters: Clusters, known: Array, heard: Samples, variance: float | None) -> Array:

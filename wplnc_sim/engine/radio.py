@@ -160,7 +160,7 @@ class Radio:
             for sent in sender._sent
             if sent.start == start
             and not (sent.header.training or sent.header.acknowledges)
-            and self.links[sender.name].cut(sent.train, sent.start, sent.end) is sent.train
+            and not self.links[sender.name].is_cut(sent.start, sent.end)
         ]
 
     def open(self, now: int, count: int, train: int = 1) -> Reception:

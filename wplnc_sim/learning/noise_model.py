@@ -17,7 +17,7 @@ def fit_noise(residuals: Array, most_components: int, floor: float) -> tuple[Arr
     """The best mixture for these residuals, and how many densities it took to find."""
     fitter = _Fitter(residuals, floor)
     power = max(float(np.mean(np.abs(residuals) ** 2)), floor)
-    best = noise = np.array([[0.0], [0.0], [power], [1.0]])
+    best = noise = plain_noise(power)
     best_score = fitter.likelihood(best) - 0.5 * np.log(len(residuals))
     most_components = min(most_components, len(residuals) // _FEWEST_SAMPLES_PER_COMPONENT)
     candidates = [noise] if most_components else []
@@ -29,6 +29,11 @@ def fit_noise(residuals: Array, most_components: int, floor: float) -> tuple[Arr
             best_score = score
         candidates = [_split_apart(noise, residuals), _split_by_width(noise)]
     return best, fitter.densities
+
+
+def plain_noise(variance: float) -> Array:
+    """One Gaussian, around the centre itself."""
+    return np.array([[0.0], [0.0], [variance], [1.0]])
 
 
 def total_variance(noise: Array) -> float:

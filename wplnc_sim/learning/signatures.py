@@ -3,6 +3,7 @@
 import numpy as np
 
 from wplnc_sim.learning import em
+from wplnc_sim.learning.noise_model import plain_noise
 from wplnc_sim.phy.fastmath import f32
 from wplnc_sim.tools.arrays import Array, Floats, Samples
 from wplnc_sim.tools.jit import kernel
@@ -67,7 +68,7 @@ def _fit(block: Samples, unknown: Array, clusters: int, rng: np.random.Generator
     for k in range(1, clusters):
         centres[k] = block[np.argmax(gaps * (1 + 0.5 * rng.random(len(block))))]
         gaps = np.minimum(gaps, np.abs(block - centres[k]))
-    noise = np.array([[0], [0], [np.mean(gaps**2) / 2 + 1e-9], [1]])
+    noise = plain_noise(float(np.mean(gaps**2) / 2 + 1e-9))
     sums = np.empty((clusters, 1, 4))
     likelihood = -np.inf
     for _ in range(20):

@@ -6,7 +6,6 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.forward_backward import Observations, drawn_pairs, posteriors
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.multipath import Response
-from wplnc_sim.phy.sounding import Sounder
 from wplnc_sim.phy.superposition import add_pulses
 from wplnc_sim.receiver.equalisers import equaliser_for
 from wplnc_sim.receiver.front_end import KnownSymbols
@@ -39,8 +38,7 @@ class Refiner:
         rng = np.random.default_rng(samples[0, :1].view(np.uint32))
         pairs = drawn_pairs(self._observe(samples, pilots, response), rng)
         sent = self._on_air(pilots, self._points[:, pairs], samples.shape[1] // self._rate)
-        bounds = self._spread.longest_delay, self._spread.most_taps
-        return Sounder(sent, self._rate, *bounds).response(samples)
+        return self._spread.sounder(sent, self._rate).response(samples)
 
     def expected(self, samples: Samples, pilots: Array, response: Response) -> Samples:
         """The mean signal in each sample, given them all."""

@@ -40,8 +40,7 @@ class PilotResponses(ResponseEstimator):
     def estimate(self, raw: Samples, start: int, pilots: KnownSymbols) -> list[Response]:
         if pilots not in self._sounders:
             pilots.check_separable()
-            bounds = self._spread.longest_delay, self._spread.most_taps
-            self._sounders[pilots] = Sounder(pilots.points, self._rate, *bounds)
+            self._sounders[pilots] = self._spread.sounder(pilots.points, self._rate)
         return [self._sounders[pilots].response(frame) for frame in raw.swapaxes(0, 1)]
 
 
@@ -54,8 +53,7 @@ class TrainingResponses(ResponseEstimator):
         self._response: Response | None = None
 
     def response(self, samples: Samples, known: KnownSymbols) -> Response:
-        bounds = self._spread.longest_delay, self._spread.most_taps
-        return Sounder(known.points[:, :_MOST_TRAINING], self._rate, *bounds).response(samples)
+        return self._spread.sounder(known.points[:, :_MOST_TRAINING], self._rate).response(samples)
 
     def train(self, samples: Samples, known: KnownSymbols) -> None:
         self._response = self.response(samples, known)

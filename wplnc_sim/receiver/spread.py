@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.phy.multipath import Profile
+from wplnc_sim.phy.sounding import Sounder
+from wplnc_sim.tools.arrays import Array
 
 # With fewer to spare, some wrong delay may fit the pilots as well as the right one.
 _SPARE_PILOTS = 12
@@ -44,6 +46,10 @@ class Spread(NamedTuple):
     def rate(self, samples_per_symbol: int) -> int:
         """The samples a symbol that are worth keeping apart."""
         return samples_per_symbol if self.is_fractional else 1
+
+    def sounder(self, sent: Array, rate: int) -> Sounder:
+        """For these (senders, n) known points. It searches within the bounds."""
+        return Sounder(sent, rate, self.longest_delay, self.most_taps)
 
     def described(self, layout: FrameFormat) -> str:
         """Why it needs an equaliser."""

@@ -4,6 +4,7 @@ import numpy as np
 
 from wplnc_sim.learning import em
 from wplnc_sim.learning.following import Follower
+from wplnc_sim.learning.noise_model import plain_noise
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.phy.estimation import NOISE_FLOOR
 from wplnc_sim.tools.arrays import Array, Samples
@@ -21,14 +22,12 @@ def tracked_channel(samples: Samples, known: Array, points: Array, pilots: Chann
     steady = first.copy()
     scatter = pilots.noise
     for _ in range(_NOISE_ROUNDS):
-        _, found, _ = em.fit_gains(samples, pairs, points, _gaussian(scatter), steady, _ITERATIONS)
+        _, found, _ = em.fit_gains(
+            samples, pairs, points, plain_noise(scatter), steady, _ITERATIONS
+        )
         scatter = max(found, floor)
-    follower = Follower(samples, pairs, points, _gaussian(pilots.noise), floor / pilots.noise)
+    follower = Follower(samples, pairs, points, plain_noise(pilots.noise), floor / pilots.noise)
     curves = follower.curves(steady, first, scatter / pilots.noise)
     if curves is None:
         return Channel(steady[:, None], scatter)
     return Channel(curves.gains[:, len(known) :], curves.widening * pilots.noise)
-
-
-def _gaussian(variance: float) -> Array:
-    return np.array([[0], [0], [variance], [1.0]])
