@@ -9,8 +9,8 @@ from pathlib import Path
 
 import wplnc_sim
 from wplnc_sim import testing, theory
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.learning.clusters import Clusters
-from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.node import Frame
 from wplnc_sim.phy.alphabet import Alphabet

@@ -34,4 +34,4 @@ def test_only_the_planner_goes_by_the_kind_of_a_hop():
         if "kind" in attributes_of(r".*hop", path)
     }
     # `check` prints it.
-    assert readers == {"mac/planner", "report"}
+    assert readers == {"access/planner", "report"}

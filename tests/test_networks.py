@@ -13,9 +13,9 @@ from support import chain, deviations, turning, two_way, wplnc
 
 import wplnc_sim
 from wplnc_sim import InputError, theory
+from wplnc_sim.access.planner.hops import Flow, Hop, PlanError
+from wplnc_sim.access.planner.solvability import check_solvable
 from wplnc_sim.experiment.simulate import simulate
-from wplnc_sim.mac.planner.hops import Flow, Hop, PlanError
-from wplnc_sim.mac.planner.solvability import check_solvable
 from wplnc_sim.nodes.traffic import TrafficSetup, poisson
 from wplnc_sim.scenario.plan import plan
 from wplnc_sim.scenario.points import combinations as sweep_points

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 
-from wplnc_sim.mac.planner.hops import Flow
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.metrics.accounts import FlowAccount, ReceivedFile
 from wplnc_sim.metrics.scores import Timing
 from wplnc_sim.nodes.reporter import Reporter

@@ -1,5 +1,6 @@
 """Turns a finished network's counts into the fields of the results."""
 
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.experiment.energies import energy_fields
 from wplnc_sim.experiment.frame_fields import (
     Fields,
@@ -12,7 +13,6 @@ from wplnc_sim.experiment.frame_fields import (
 )
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.sampling import Sampler, Samplers
-from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.metrics.accounts import FlowAccount
 from wplnc_sim.metrics.scores import FrameScore, Level
 from wplnc_sim.nodes.specs import EndSpec, RelaySpec

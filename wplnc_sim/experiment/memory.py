@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
 
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.receiver.branch import Branch
 from wplnc_sim.receiver.multipath import MultipathBranch
 

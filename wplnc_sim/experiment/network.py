@@ -5,6 +5,10 @@ from collections import defaultdict
 
 import simpy
 
+from wplnc_sim.access.planner.hops import Flow
+from wplnc_sim.access.planner.schedule import Schedule
+from wplnc_sim.access.planner.training import Turn
+from wplnc_sim.access.scheduled import ScheduledMac
 from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.engine.clock import Clock
 from wplnc_sim.engine.radio import Medium, Radio
@@ -12,10 +16,6 @@ from wplnc_sim.engine.trace import Trace
 from wplnc_sim.experiment.airwaves import Airwaves, in_symbols
 from wplnc_sim.experiment.flows import horizon, new_source, open_account, planned_trip
 from wplnc_sim.experiment.processes import Processes
-from wplnc_sim.mac.planner.hops import Flow
-from wplnc_sim.mac.planner.schedule import Schedule
-from wplnc_sim.mac.planner.training import Turn
-from wplnc_sim.mac.scheduled import ScheduledMac
 from wplnc_sim.metrics.ledger import Ledger
 from wplnc_sim.metrics.scores import Timing
 from wplnc_sim.nodes.acknowledgements import Acknowledgements

@@ -7,8 +7,8 @@ from typing import Any
 
 import simpy
 
+from wplnc_sim.access.base import NodeError
 from wplnc_sim.engine.clock import Clock, Steps
-from wplnc_sim.mac.base import NodeError
 from wplnc_sim.tools.errors import RunError, users_traceback
 
 

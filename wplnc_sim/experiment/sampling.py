@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.experiment import fades
 from wplnc_sim.experiment.memory import Memory
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.queueing import Queueing
-from wplnc_sim.mac.planner.hops import Flow
 from wplnc_sim.stats.intervals import FEWEST_UNITS, Moments
 from wplnc_sim.stats.tally import Tally
 

@@ -6,9 +6,9 @@ the same with other frames, at other times. Counts do not depend on the answer.
 
 from itertools import pairwise
 
+from wplnc_sim.access.trains import Trains
 from wplnc_sim.detectors.specs import ModelBasedSpec
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.mac.trains import Trains
 from wplnc_sim.nodes.specs import NodeSpec, RelaySpec, detector_of
 
 # Enough to spread the cost of Python thinly, and few enough to stay in the processor's cache.

@@ -9,10 +9,10 @@ from functools import lru_cache
 
 import numpy as np
 
+from wplnc_sim.access.base import Inlet, Outlet
+from wplnc_sim.access.planner.hops import Flow, Hop
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header, Reception
-from wplnc_sim.mac.base import Inlet, Outlet
-from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.nodes.arq import Arq
 from wplnc_sim.phy.checksum import CRC_BITS, to_symbols

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from wplnc_sim.mac.planner.hops import Flow
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.nodes.reporter import Reporter
 from wplnc_sim.nodes.source import Source

@@ -8,9 +8,9 @@ heard, errors included, and takes the same out of what comes back: the shift can
 
 import numpy as np
 
+from wplnc_sim.access.base import Outlet
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.mac.base import Outlet
-from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.nodes.inlet import Screen, screened
 from wplnc_sim.nodes.node import Node

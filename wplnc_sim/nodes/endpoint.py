@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from wplnc_sim.mac.base import Mac
+from wplnc_sim.access.base import Mac
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.nodes.acknowledgements import Acknowledgements
 from wplnc_sim.nodes.arq import Arq

@@ -6,8 +6,8 @@ It knows nothing of time, which is the MAC's business, and uses only the public 
 from collections import defaultdict
 from collections.abc import Callable
 
-from wplnc_sim.mac.base import Inlet, Outlet
-from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.access.base import Inlet, Outlet
+from wplnc_sim.access.planner.hops import Flow, Hop
 from wplnc_sim.netcode.solver import Solver
 from wplnc_sim.nodes.chain import ChainMember
 from wplnc_sim.nodes.inlet import HopInlet, Screen

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header
-from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.functions import XOR
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.nodes.reporter import Reporter

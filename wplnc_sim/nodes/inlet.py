@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from wplnc_sim.access.planner.hops import Flow, Hop
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.mac.planner.hops import Flow, Hop
 from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.netcode.solver import Solver
 from wplnc_sim.nodes.node import Node

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import simpy
 
+from wplnc_sim.access.base import Mac
+from wplnc_sim.access.planner.hops import Hop
+from wplnc_sim.access.planner.schedule import Schedule
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.clock import Clock, Steps
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header, Reception
-from wplnc_sim.mac.base import Mac
-from wplnc_sim.mac.planner.hops import Hop
-from wplnc_sim.mac.planner.schedule import Schedule
 from wplnc_sim.netcode.analog import Amplified, unit_power_scales
 from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.netcode.packet import FrameId, Packet

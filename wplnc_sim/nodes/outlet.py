@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 
-from wplnc_sim.mac.base import Bid, Outlet
-from wplnc_sim.mac.planner.hops import Flow, Hop
+from wplnc_sim.access.base import Bid, Outlet
+from wplnc_sim.access.planner.hops import Flow, Hop
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.netcode.solver import Solver
 from wplnc_sim.nodes.node import Node

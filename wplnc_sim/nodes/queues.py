@@ -4,7 +4,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from wplnc_sim.mac.planner.hops import Flow
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.nodes.node import Node
 

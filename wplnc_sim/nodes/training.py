@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wplnc_sim.access.planner.training import Turn
 from wplnc_sim.engine.clock import Clock, Steps
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header
-from wplnc_sim.mac.planner.training import Turn
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.bank import ReceiverBank
 

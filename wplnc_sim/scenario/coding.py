@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.codes.base import CODES, CodeSetup, CommonSpec
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.detectors.base import gives_pair_probabilities
-from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.adaptive import AgreedMaps
 from wplnc_sim.netcode.codebook import MOST_POINTS, Codebook, codebook
 from wplnc_sim.netcode.maps import HncMap, default_hnc, hnc_map

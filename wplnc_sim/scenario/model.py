@@ -12,8 +12,8 @@ from pydantic import (
     model_validator,
 )
 
+from wplnc_sim.access.planner.hops import Scheme
 from wplnc_sim.codes.base import CodeSpec
-from wplnc_sim.mac.planner.hops import Scheme
 from wplnc_sim.nodes.specs import BehaviourSpec
 from wplnc_sim.nodes.traffic import TrafficSpec
 from wplnc_sim.phy.fading import FadingSpec

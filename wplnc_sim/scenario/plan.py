@@ -4,14 +4,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
+from wplnc_sim.access.planner.combining import acknowledgement_hops, plan_hops
+from wplnc_sim.access.planner.hops import Flow, PlanError
+from wplnc_sim.access.planner.pilots import assign_pilots, pilot_rows
+from wplnc_sim.access.planner.routes import find_routes, routes_back
+from wplnc_sim.access.planner.schedule import Schedule
+from wplnc_sim.access.planner.solvability import check_solvable
 from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.engine.air_interface import AirInterface
-from wplnc_sim.mac.planner.combining import acknowledgement_hops, plan_hops
-from wplnc_sim.mac.planner.hops import Flow, PlanError
-from wplnc_sim.mac.planner.pilots import assign_pilots, pilot_rows
-from wplnc_sim.mac.planner.routes import find_routes, routes_back
-from wplnc_sim.mac.planner.schedule import Schedule
-from wplnc_sim.mac.planner.solvability import check_solvable
 from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.specs import RelaySpec, detector_of
 from wplnc_sim.phy.constellation import constellation

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.engine.clock import Steps
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.mac.planner.hops import Hop
 from wplnc_sim.netcode.packet import FrameId, Packet
 
 Transmit = Callable[[Packet, int, int], None]

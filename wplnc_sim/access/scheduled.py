@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import simpy
 
+from wplnc_sim.access.base import Forwarding, Inlet, Mac, NodeError, Outlet, Transmit
+from wplnc_sim.access.planner.hops import Hop
+from wplnc_sim.access.planner.schedule import Parts, Schedule
+from wplnc_sim.access.trains import Trains
 from wplnc_sim.engine.clock import Steps
 from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.mac.base import Forwarding, Inlet, Mac, NodeError, Outlet, Transmit
-from wplnc_sim.mac.planner.hops import Hop
-from wplnc_sim.mac.planner.schedule import Parts, Schedule
-from wplnc_sim.mac.trains import Trains
 
 
 class _Sender(NamedTuple):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Set
 from typing import NamedTuple
 
-from wplnc_sim.mac.planner.hops import Hop
+from wplnc_sim.access.planner.hops import Hop
 
 
 class Turn(NamedTuple):

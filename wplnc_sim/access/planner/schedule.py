@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from itertools import count
 
-from wplnc_sim.mac.planner.hops import Flow, Hop
-from wplnc_sim.mac.planner.slots import assign_slots
-from wplnc_sim.mac.planner.training import plan_training
+from wplnc_sim.access.planner.hops import Flow, Hop
+from wplnc_sim.access.planner.slots import assign_slots
+from wplnc_sim.access.planner.training import plan_training
 from wplnc_sim.topology import Topology
 
 Paths = Mapping[Flow, Sequence[Hop]]

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import product
 
-from wplnc_sim.mac.planner.hops import Flow, Hop, PlanError
+from wplnc_sim.access.planner.hops import Flow, Hop, PlanError
 
 
 class _Holdings:

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
-from wplnc_sim.mac.planner.crossings import Passage, pairs_to_try
-from wplnc_sim.mac.planner.hops import Flow, Hop, Kind, Scheme
+from wplnc_sim.access.planner.crossings import Passage, pairs_to_try
+from wplnc_sim.access.planner.hops import Flow, Hop, Kind, Scheme
 from wplnc_sim.topology import Route, Topology
 
 Leg = tuple[Flow, int]

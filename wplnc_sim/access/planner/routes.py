@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from wplnc_sim.mac.planner.hops import Flow, PlanError
+from wplnc_sim.access.planner.hops import Flow, PlanError
 from wplnc_sim.topology import Route, Topology
 
 Rivals = Mapping[Flow, tuple[str, ...]]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
-from wplnc_sim.mac.planner.hops import Hop
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.topology import Topology
 
 # Any two rows are nearly orthogonal over this many symbols. Rows 0 and 1 are so over any number.

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import count, pairwise
 
-from wplnc_sim.mac.planner.hops import Hop
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.topology import Topology
 
 Conflicts = dict[Hop, set[Hop]]
