@@ -15,6 +15,7 @@ from wplnc_sim.netcode.maps import HncMap
 from wplnc_sim.nodes.node import Frame
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
+from wplnc_sim.receiver.collisions import Resolution
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\
@@ -46,6 +47,7 @@ SECTIONS = {
     "Behaviours": public(
         wplnc_sim, "behaviour about Node follow_schedule Reception FrameId Receiver Packet Solver"
     ),
+    "Random access": public(wplnc_sim, "mac Contender"),
     "Detectors": public(
         wplnc_sim,
         "detector Detector DetectorSetup Block LearnedDetector Lesson Examples KnownFrame Training "
@@ -62,7 +64,8 @@ SECTIONS = {
     "Theory": public(theory),
     "Assertions": public(testing),
     "Types that you are given but need not import": {
-        each.__name__: each for each in (Alphabet, Channel, Clusters, Frame, HncMap, Hop)
+        each.__name__: each
+        for each in (Alphabet, Channel, Clusters, Frame, HncMap, Hop, Resolution)
     },
 }
 

@@ -7,7 +7,16 @@ import pytest
 from support import ROOT
 
 PACKAGE = ROOT / "wplnc_sim"
-BUILT_IN_BEHAVIOURS = ["scheduled", "forwarder", "inlet", "outlet", "queues", "chain", "bystanders"]
+BUILT_IN_BEHAVIOURS = [
+    "scheduled",
+    "forwarder",
+    "inlet",
+    "outlet",
+    "queues",
+    "chain",
+    "bystanders",
+    "collision_inlet",
+]
 
 
 def attributes_of(owners, path):

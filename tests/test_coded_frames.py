@@ -19,7 +19,7 @@ from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.decisions import Channels
 from wplnc_sim.receiver.decoders import HardDecoder, JointDecoder, SeparateDecoder
 from wplnc_sim.report import description
-from wplnc_sim.scenario.coding import frame_formats
+from wplnc_sim.scenario.coding import frame_format
 
 
 class UsersMap(Map):
@@ -76,7 +76,7 @@ def test_the_standard_rates_send_the_bits_of_802_11(rate, sent, distance):
 )
 def test_a_pattern_may_be_written_in_several_ways(typed):
     scenario = wplnc_sim.load(two_way(code=convolutional(puncture=typed)))
-    assert frame_formats(scenario)[0].code.pattern == ((1, 0, 1), (1, 1, 0))
+    assert frame_format(scenario).code.pattern == ((1, 0, 1), (1, 1, 0))
     assert wplnc_sim.load(scenario.to_dict()) == scenario
 
 
@@ -159,7 +159,7 @@ def test_a_users_code_keeps_its_own_interleave_key():
             return llrs < 0
 
     changes = {"code": {"type": "self_shuffling", "interleave": 4}, "modulation": "8psk"}
-    layout, _ = frame_formats(wplnc_sim.load("direct_link", changes))
+    layout = frame_format(wplnc_sim.load("direct_link", changes))
     assert (layout.code.depth, layout.is_interleaved) == (4, False)
 
 

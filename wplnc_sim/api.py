@@ -1,6 +1,8 @@
 """The public names. All are reached as `wplnc_sim.NAME`."""
 
 from wplnc_sim import theory
+from wplnc_sim.access.contender import Contender
+from wplnc_sim.access.specs import mac
 from wplnc_sim.codes.base import Code, CodeSetup, code
 from wplnc_sim.detectors.base import Block, Detector, DetectorSetup
 from wplnc_sim.detectors.learned import Examples, KnownFrame, LearnedDetector, Lesson, Training
@@ -35,6 +37,7 @@ __all__ = [
     "Code",
     "CodeSetup",
     "Conditions",
+    "Contender",
     "Detector",
     "DetectorSetup",
     "DetectorSpec",
@@ -80,6 +83,7 @@ __all__ = [
     "load_plugin",
     "load_result",
     "load_sweep",
+    "mac",
     "retraining_policy",
     "run",
     "study",

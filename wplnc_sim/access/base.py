@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple, Protocol
 
 from wplnc_sim.access.planner.hops import Hop
+from wplnc_sim.access.trains import Trains
 from wplnc_sim.engine.clock import Steps
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.netcode.packet import FrameId, Packet
@@ -58,17 +59,35 @@ class Forwarding(Protocol):
         """`wake` is to be called when the outlet has come by something to send."""
 
 
+class CollisionInlet(Protocol):
+    """A node's part as a listener under random access, where all its hops share a slot."""
+
+    def take(self, heard: Reception) -> Sequence[FrameId]:
+        """Returns the frames to acknowledge, at most one of each flow."""
+
+
+class Forwarder(Forwarding, Protocol):
+    """The same for frames, under any MAC."""
+
+    def collision_inlet(
+        self, hops: Sequence[Hop], stored_packets: int, has_arq: bool
+    ) -> CollisionInlet: ...
+
+
 class Mac(ABC):
     """Medium access control: has nodes send and listen at the right times. One serves a network."""
 
+    def __init__(self) -> None:
+        self.trains = Trains()
+
     @abstractmethod
-    def run(self, node: str, forwarder: Forwarding) -> Steps:
+    def run(self, node: str, forwarder: Forwarder) -> Steps:
         """From now on, sends what the forwarder releases, and gives it all that it should hear."""
 
-    @abstractmethod
-    def carry_acknowledgements(self, node: str, forwarder: Forwarding, transmit: Transmit) -> None:
-        """The same for ARQ's own short transmissions."""
+    @property
+    def has_frames_waiting(self) -> bool:
+        """Whether any are held back for a time that no plan foretells."""
+        return False
 
-    @abstractmethod
-    def catch_up(self) -> None:
+    def catch_up(self) -> None:  # noqa: B027
         """Hands over what has been heard up to this very tick."""

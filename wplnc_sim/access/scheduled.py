@@ -10,7 +10,6 @@ import simpy
 from wplnc_sim.access.base import Forwarding, Inlet, Mac, NodeError, Outlet, Transmit
 from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.access.planner.schedule import Parts, Schedule
-from wplnc_sim.access.trains import Trains
 from wplnc_sim.engine.clock import Steps
 from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.engine.signals import Reception
@@ -60,7 +59,7 @@ class ScheduledMac(Mac):
         radios: Mapping[str, Radio],
         transmitters: Mapping[str, Transmit],
     ) -> None:
-        self.trains = Trains()
+        super().__init__()
         self._schedule = schedule
         self._exchange = schedule.exchange
         self._clock = medium.clock
@@ -74,18 +73,18 @@ class ScheduledMac(Mac):
 
     def run(self, node: str, forwarder: Forwarding) -> Steps:
         parts = self._schedule.data_parts(node)
-        self._attach(node, parts, self._schedule.slot, forwarder, self._transmitters[node])
+        self._attach(node, parts, forwarder, self._transmitters[node])
         yield self._clock.event()
 
     def carry_acknowledgements(self, node: str, forwarder: Forwarding, transmit: Transmit) -> None:
+        """As `run`, for ARQ's own short transmissions."""
         parts = self._schedule.ack_parts(node)
-        self._attach(node, parts, self._schedule.ack_slot, forwarder, transmit)
+        self._attach(node, parts, forwarder, transmit)
 
-    def _attach(
-        self, node: str, parts: Parts, length: int, forwarder: Forwarding, transmit: Transmit
-    ) -> None:
+    def _attach(self, node: str, parts: Parts, forwarder: Forwarding, transmit: Transmit) -> None:
         for offset, hop in parts:
             if hop not in self._slots:
+                length = self._schedule.lengths[hop]
                 self._slots[hop] = _Slot(
                     hop, self._schedule.origin + offset, length, free_from=self._schedule.origin
                 )

@@ -14,7 +14,7 @@ from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 
 
 class CodedFormat(FrameFormat):
-    """Its "symbols" are bits: the payload, random padding to whole blocks, then any CRC."""
+    """Its "symbols" are bits: the payload, random padding to whole blocks, any header and CRC."""
 
     def __init__(
         self,
@@ -24,14 +24,16 @@ class CodedFormat(FrameFormat):
         has_crc: bool,
         code: Code,
         is_interleaved: bool = False,
+        header_bits: int = 0,
     ) -> None:
-        check_bits = CRC_BITS if has_crc else 0
+        overhead = header_bits + (CRC_BITS if has_crc else 0)
         self.code = code
         self.is_interleaved = is_interleaved
-        self.blocks = -(-(payload_bits + check_bits) // code.k)
+        self.blocks = -(-(payload_bits + overhead) // code.k)
         """The codewords in a frame."""
-        self.padding_bits = self.blocks * code.k - check_bits - payload_bits
-        super().__init__(constellation("bpsk"), payload_bits + self.padding_bits, 0, has_crc)
+        self.padding_bits = self.blocks * code.k - overhead - payload_bits
+        padded = payload_bits + self.padding_bits
+        super().__init__(constellation("bpsk"), padded, 0, has_crc, header_bits)
         self.air = FrameFormat(points, self.blocks * code.n, pilots)
         self.constellation = points
         self.payload_bits = payload_bits

@@ -1,10 +1,12 @@
 """What all nodes have agreed on before a run, about what goes on the air."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 from wplnc_sim.netcode.adaptive import AgreedMaps
+from wplnc_sim.netcode.addressing import Addressing
 from wplnc_sim.netcode.maps import HncMap
+from wplnc_sim.netcode.messages import Messages
 from wplnc_sim.phy.frame import FrameFormat
 
 
@@ -12,12 +14,18 @@ from wplnc_sim.phy.frame import FrameFormat
 class AirInterface:
     frame_format: FrameFormat
     ack_format: FrameFormat
+    messages: Mapping[str, Messages]
+    """By each node that agrees on functions, or that acknowledges under random access."""
+    addressing: Addressing | None
+    """Under random access, where headers go on the air."""
     formats: Mapping[str, FrameFormat]
     """By node: the common frame format, with that node's own constellation."""
     maps: Mapping[str, HncMap]
     """By node: the map by which it combines two frames."""
     agreed_maps: Mapping[tuple[str, tuple[str, ...]], AgreedMaps]
     """By a relay and its two senders, wherever that plain map will not do."""
+    learned_centres: Set[tuple[str, tuple[str, ...]]]
+    """Each relay, with its senders, that chooses what to forward by learned clusters."""
     pilot_rows: Mapping[str, int]
     """By node: which sequence of known symbols it uses."""
     csi: str

@@ -7,7 +7,7 @@ nothing for each radio in range: a listener looks up what its neighbours sent.
 
 import math
 from bisect import insort
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,8 @@ from wplnc_sim.phy.impairments import Impairment, apply_to_train
 from wplnc_sim.phy.noise import fill_with_noise, noise_key
 from wplnc_sim.phy.superposition import add_signal
 from wplnc_sim.tools.arrays import Samples
+
+_TRACED = ("frames", "training", "acknowledges", "control")
 
 
 class Medium:
@@ -52,6 +54,8 @@ class Radio:
         self.symbols_sent = 0
         self.counted_from = 0
         """What is sent before this time is left out of `symbols_sent`."""
+        self.on_close: Callable[[str, Reception], None] | None = None
+        """Is shown each reception, with this radio's name, before the node is."""
         self._medium = medium
         self._clock = medium.clock
         self._noise_key = noise_key(rng)
@@ -93,7 +97,7 @@ class Radio:
         if self._waiting:
             self._wake_listeners(now)
         if medium.trace.sinks:
-            details = {key: getattr(header, key) for key in ("frames", "training", "acknowledges")}
+            details = {key: getattr(header, key) for key in _TRACED}
             medium.trace.emit("send", self.name, now, end, **details)
 
     def _is_down(self, time: int) -> bool:
@@ -153,13 +157,13 @@ class Radio:
                 del self._waiting[radio]
 
     def _ends_of_frames_from(self, start: int) -> list[int]:
-        """Training symbols and acknowledgements are not for behaviours to see."""
+        """Training symbols, acknowledgements and control signals are not for behaviours to see."""
         return [
             sent.end + sent.header.guard
             for sender in self._neighbours
             for sent in sender._sent
             if sent.start == start
-            and not (sent.header.training or sent.header.acknowledges)
+            and not (sent.header.training or sent.header.acknowledges or sent.header.control)
             and not self.links[sender.name].is_cut(sent.start, sent.end)
         ]
 
@@ -179,6 +183,12 @@ class Radio:
             self._blank_own_transmissions(heard, end)
         if medium.trace.sinks:
             medium.trace.emit("receive", self.name, start, end, senders=list(heard.headers))
+        if self.on_close is not None:
+            self.on_close(self.name, heard)
+
+    def abandon(self, heard: Reception) -> None:
+        """In place of closing a reception that is not needed after all."""
+        self._medium.open_windows.remove(heard.start)
 
     def _fill(self, heard: Reception, noise_deviation: float) -> None:
         period = self._medium.period

@@ -20,6 +20,8 @@ class Header:
     acknowledges: tuple[FrameId, ...] = ()
     guard: int = 0
     """For how many symbols its sender stays silent after it."""
+    control: bool = False
+    """Whether it only serves to agree on something, or to keep others off the channel."""
 
 
 @dataclass(slots=True)
@@ -42,7 +44,10 @@ class Reception:
     train: Samples
     """(train, n): a row for each exchange that it stands for; usually there is one."""
     headers: dict[str, Header]
-    """By sender, of the transmissions that begin at `start` and were heard whole."""
+    """By sender, of the transmissions that begin at `start` and were heard whole.
+
+    Under random access it is empty, unless `senders` is `told`.
+    """
     raw: Samples | None = None
     reported_by: tuple[object, ...] = ()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.experiment.source_watch import SourceWatch
+from wplnc_sim.experiment.source_watch import IDLE_EXCHANGES, SourceWatch
 from wplnc_sim.experiment.trains import plan_trains
 from wplnc_sim.nodes.source import ENDLESS
 from wplnc_sim.tools.errors import RunError
@@ -38,10 +38,19 @@ def exchanges(network: Network) -> Iterator[None]:
         if idle or not ledger.frames_in_flight or upcoming == math.inf:
             if watch.has_unsent():
                 idle = watch.check_progress(idle)
-            elif not ledger.frames_in_flight or upcoming - ledger.last_sent > patience:
+            elif not ledger.frames_in_flight or _is_beyond_hope(network, upcoming, patience):
                 return
         yield
         boundary += exchange * -int((boundary - upcoming) // exchange)
+
+
+def _is_beyond_hope(network: Network, time: float, patience: int) -> bool:
+    """Whether no frame will arrive any more, if none is on the air until that time."""
+    silence = time - network.ledger.last_sent
+    if silence <= patience:
+        return False
+    is_stuck = silence > IDLE_EXCHANGES * network.schedule.exchange
+    return is_stuck or not network.mac.has_frames_waiting
 
 
 def _patience(network: Network) -> int:
@@ -68,9 +77,8 @@ def finish(network: Network, partial: bool) -> int:
     """
     ledger = network.ledger
     schedule = network.schedule
-    may_yet_arrive = ledger.frames_in_flight and network.end - ledger.last_sent <= _patience(
-        network
-    )
+    patience = _patience(network)
+    may_yet_arrive = ledger.frames_in_flight and not _is_beyond_hope(network, network.end, patience)
     has_work_left = bool(network.unsent or may_yet_arrive)
     has_reached_its_end = network.end < ENDLESS and network.clock.peek() > network.end
     is_timed_out = has_work_left and has_reached_its_end and not partial

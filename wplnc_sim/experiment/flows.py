@@ -73,7 +73,12 @@ def planned_trip(scenario: Scenario, plan: Plan, flow: Flow) -> int:
 def horizon(scenario: Scenario, plan: Plan) -> int:
     """More frames than one flow can have on their way, queues included."""
     longest = 0
+    contention = plan.contention
     for path in plan.schedule.paths.values():
-        queued = sum(scenario.nodes[hop.receivers[0]].queue_frames for hop in path[:-1])
+        queued = 0
+        for relay in (hop.receivers[0] for hop in path[:-1]):
+            # Under random access a relay's flows take turns, so each frame waits for them all.
+            sharing = len(contention.flows_into[relay]) if contention else 1
+            queued += sharing * scenario.nodes[relay].queue_frames
         longest = max(longest, 2 * len(path) + 2 * queued)
     return _SPARE_FRAMES + longest

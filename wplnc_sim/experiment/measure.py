@@ -1,6 +1,7 @@
 """Turns a finished network's counts into the fields of the results."""
 
 from wplnc_sim.access.planner.hops import Flow
+from wplnc_sim.experiment.access_fields import access_fields
 from wplnc_sim.experiment.energies import energy_fields
 from wplnc_sim.experiment.frame_fields import (
     Fields,
@@ -57,7 +58,28 @@ class Measurement:
                 for name, spec in relays_of(self._network.scenario).items()
             },
             "nodes": self._node_records(),
+            "access": self._access(),
         }
+
+    def _access(self) -> Fields | None:
+        scores = self._ledger.access
+        contention = self._network.plan.contention
+        if scores is None or contention is None:
+            return None
+        sums: Sums = {
+            "slots": self._counted // self._network.schedule.exchange,
+            "transmissions": scores.transmissions,
+            "deliveries": scores.deliveries,
+        }
+        resolving = [name for name, score in scores.listeners.items() if score.counts.senders]
+        wrong_sets = {}
+        for name in sorted({*contention.flows_into, *resolving}):
+            score = scores.listeners[name]
+            sums |= {f"receivers.{name}.{key}": count for key, count in vars(score.counts).items()}
+            wrong_sets[name] = self._samplers.at(name).frames(score.wrong_sets)
+            self.moments[f"access.receivers.{name}.wrong_set_rate"] = wrong_sets[name]
+        self.sums |= {f"access.{path}": count for path, count in sums.items()}
+        return access_fields(sums, wrong_sets)
 
     def _flow(self, index: int, flow: Flow, account: FlowAccount) -> Fields:
         warm = self._ledger.timing.counted_from

@@ -23,9 +23,8 @@ class Memory:
         nodes = scenario.nodes.values()
         is_plain = (
             scenario.arq is None
-            and not any(
-                each.chosen_by == "learned" for each in network.plan.air.agreed_maps.values()
-            )
+            and network.plan.contention is None
+            and not network.plan.air.learned_centres
             and not any(not node.is_built_in or node.transmitter or node.receiver for node in nodes)
         )
         # Queues carry one exchange's luck over into the next.

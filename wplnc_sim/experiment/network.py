@@ -15,6 +15,7 @@ from wplnc_sim.engine.radio import Medium, Radio
 from wplnc_sim.engine.trace import Trace
 from wplnc_sim.experiment.airwaves import Airwaves, in_symbols
 from wplnc_sim.experiment.flows import horizon, new_source, open_account, planned_trip
+from wplnc_sim.experiment.macs import new_collision_receiver, new_mac
 from wplnc_sim.experiment.processes import Processes
 from wplnc_sim.metrics.ledger import Ledger
 from wplnc_sim.metrics.scores import Timing
@@ -61,9 +62,17 @@ class Network:
         radios = self.airwaves.radios
         self._framers = {name: self._new_framer(radio) for name, radio in radios.items()}
         transmitters = {name: framer.transmit for name, framer in self._framers.items()}
-        self.mac = ScheduledMac(schedule, self._medium, radios, transmitters)
         self._pairs_of_senders = _pairs_of_senders(schedule)
         self.banks: dict[str, ReceiverBank] = {}
+        self.mac = new_mac(
+            scenario,
+            self.plan,
+            self._medium,
+            self.ledger,
+            radios=radios,
+            banks=self.banks,
+            transmitters=transmitters,
+        )
         self.behaviours: dict[str, simpy.Process] = {}
         for turn in schedule.training:
             for name in turn.rows:
@@ -94,6 +103,7 @@ class Network:
             self._horizon,
             self.trace,
             may_detect_late=not all(node.is_built_in for node in scenario.nodes.values()),
+            is_random_access=self.plan.contention is not None,
         )
         self.sources: dict[Flow, Source] = {}
         self._sources_at: dict[str, dict[str, Source]] = defaultdict(dict)
@@ -122,6 +132,7 @@ class Network:
             radio=radio,
             framer=self._framers[name],
             bank=bank,
+            collisions=new_collision_receiver(self.scenario, self.plan, name, bank),
             endpoint=self._new_endpoint(radio, bank),
             reporter=self.ledger,
         )
@@ -139,7 +150,7 @@ class Network:
             pilot_rows={sender: air.pilot_rows[sender] for sender in radio.links},
             usual_orders=[*own, *nearby],
             training_turns=[turn.rows for turn in turns],
-            report=self.ledger.detections.mark,
+            report=self.ledger.detected,
         )
         if turns:
             noise = [self.airwaves.training_noise(next(iter(turn.rows)), name) for turn in turns]
@@ -164,7 +175,8 @@ class Network:
         name = radio.name
         air = self.plan.air
         sources = self._sources_at[name]
-        if self.scenario.arq is None:
+        # Under random access the MAC repeats frames.
+        if self.scenario.arq is None or not isinstance(self.mac, ScheduledMac):
             return Endpoint(name, air.frame_format, sources, self.ledger)
         arq = Arq(self.scenario.arq.retries, self._horizon, self._deadline, self.ledger)
         layout = air.ack_format.with_points(air.formats[name].constellation)

@@ -5,7 +5,7 @@ import math
 from wplnc_sim.experiment.network import Network
 from wplnc_sim.tools.errors import RunError
 
-_IDLE_EXCHANGES = 100_000
+IDLE_EXCHANGES = 100_000
 
 
 class SourceWatch:
@@ -52,7 +52,7 @@ class SourceWatch:
             elif clock.peek() == math.inf:
                 alive = [node for node, process in network.behaviours.items() if process.is_alive]
                 cause = f"no process can go on; waiting for ever: {', '.join(map(repr, alive))}"
-            elif idle >= _IDLE_EXCHANGES:
+            elif idle >= IDLE_EXCHANGES:
                 cause = f"{name!r} has taken no frame for {idle} exchanges"
             else:
                 continue

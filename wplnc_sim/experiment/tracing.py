@@ -42,6 +42,8 @@ class TraceFile:
         line = event | {f"{edge}_s": event[edge] / self._symbol_rate for edge in ("start", "end")}
         for key in {"frames", "acknowledges"} & line.keys():
             line[key] = [frame._asdict() for frame in line[key]]
+        if "packets" in line:
+            line["packets"] = [[frame._asdict() for frame in each] for each in line["packets"]]
         self._file.write(json.dumps(line, ensure_ascii=False, default=float) + "\n")
 
     def close(self, is_whole: bool) -> None:

@@ -46,6 +46,7 @@ def _every_exchange_is_alike(network: Network) -> bool:
     has_crc = network.plan.frame_format.has_crc
     return (
         scenario.arq is None
+        and network.plan.contention is None
         and (scenario.code is None or scenario.code.is_built_in)
         and not network.plan.air.agreed_maps
         and not any(link.outages for link in scenario.links)

@@ -65,3 +65,5 @@ class Entry:
     last_sent: int | None = None
     is_in_flight: bool = True
     is_delivered: bool = False
+    is_given_up: bool = False
+    """By a sender under random access. It is lost only if it is not solved later."""

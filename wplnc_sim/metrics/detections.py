@@ -46,7 +46,8 @@ class Detections:
         """By sender, each with its start. The newest comes first."""
 
     def note_sent(self, node: str, packet: Packet, now: int) -> None:
-        self._sent[node].appendleft((now, packet))
+        if not packet.function.is_control:
+            self._sent[node].appendleft((now, packet))
 
     def mark(self, receiver: Receiver, heard: Reception) -> None:
         """Does nothing unless each of the receiver's senders began a frame with the reception."""
@@ -70,16 +71,15 @@ class Detections:
             watcher(receiver, heard, labels)
 
     def _truth(self, receiver: Receiver, start: int) -> Symbols | None:
-        truth = None
+        sent = []
         for sender in receiver.senders:
             for begun, packet in self._sent[sender]:
                 if begun == start and not packet.function.announced.needs_own_frame:
-                    sent = packet.symbols
-                    truth = sent if truth is None else receiver.alphabet.combine(truth, sent)
+                    sent.append(packet.symbols)
                     break
             else:
                 return None
-        return truth
+        return receiver.alphabet.labels_of(sent)
 
     def _mark_branch(self, key: DetectorKey, branch: Branch, start: int, labels: Symbols) -> None:
         air = self._layout.air

@@ -1,18 +1,21 @@
 """The one party that knows what was sent. Nodes report to it, and it tells them nothing back."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from wplnc_sim.engine.signals import Reception
 from wplnc_sim.engine.trace import Trace
+from wplnc_sim.metrics.access import AccessScores
 from wplnc_sim.metrics.accounts import Entry, FlowAccount
 from wplnc_sim.metrics.detections import Detections
 from wplnc_sim.metrics.errors import count_errors
 from wplnc_sim.metrics.scores import ATTEMPT, DELIVERED, FrameScore, Level, Metric, Timing
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.tools.arrays import Symbols
 
 
@@ -29,13 +32,16 @@ class Ledger:
         timing: Timing,
         horizon: int,
         trace: Trace,
+        *,
         may_detect_late: bool,
+        is_random_access: bool,
     ) -> None:
         self.flows = flows
         self.timing = timing
         self.total = FrameScore(timing)
         # At least two: a sender may begin its next frame on the tick at which the last is detected.
         self.detections = Detections(layout, timing, horizon if may_detect_late else 2)
+        self.access = AccessScores(timing, trace) if is_random_access else None
         self.guesses: dict[tuple[str, str], FrameScore] = defaultdict(lambda: FrameScore(timing))
         """By node, and by the name that its behaviour gave them."""
         self.metrics: dict[tuple[str, str], Metric] = defaultdict(Metric)
@@ -69,7 +75,7 @@ class Ledger:
             oldest = recent.popleft()
             del self._entries[oldest.frame]
             if oldest.is_in_flight:
-                self._lose(oldest, "not_heard")
+                self._lose_for_good(oldest)
         # A copy, so that a behaviour which writes to its packet cannot change the truth.
         entry = self._entries[frame] = Entry(account, frame, packet.symbols.copy(), offered)
         recent.append(entry)
@@ -80,6 +86,8 @@ class Ledger:
 
     def sent(self, node: str, packet: Packet, now: int) -> None:
         self.detections.note_sent(node, packet, now)
+        if self.access is not None:
+            self.access.note_sent(now)
         for frame in packet.frames:
             self.last_sent = now
             if (entry := self._entries.get(frame)) is not None:
@@ -90,6 +98,24 @@ class Ledger:
     def sent_again(self, frame: FrameId, now: int) -> None:
         self.flows[frame[:2]].retransmissions += now >= self.timing.counted_from
         self.last_issue = now
+
+    def gave_up(self, node: str, frame: FrameId, now: int) -> None:
+        if (entry := self._entries.get(frame)) is not None:
+            entry.is_given_up = True
+        if self._trace.sinks:
+            self._trace.emit("drop", node, now, now, frames=[frame], cause="retry_limit")
+
+    def detected(self, receiver: Receiver, heard: Reception) -> None:
+        """Under random access a detector is scored only if it took on all who sent."""
+        access = self.access
+        if access is None or access.are_all_that_sent(receiver.node, heard.start, receiver.senders):
+            self.detections.mark(receiver, heard)
+
+    def resolved(
+        self, node: str, heard: Reception, senders: Sequence[str], packets: Sequence[Packet]
+    ) -> None:
+        assert self.access is not None
+        self.access.mark(node, heard, senders, packets)
 
     def decoded(self, node: str, packet: Packet, now: int, intact: list[bool] | None) -> None:
         """Every decoding counts towards the bit errors. One that is intact settles the frame."""
@@ -125,6 +151,8 @@ class Ledger:
         self.frames_in_flight -= len(symbols)
         if entry.first_sent is not None and now - entry.first_sent > account.longest_trip:
             account.longest_trip = now - entry.first_sent
+        if self.access is not None:
+            self.access.note_delivered(entry.frame.destination, entry.frame, now)
         if account.file is not None:
             account.file.add(entry.frame.number, entry.payload ^ symbols)
 
@@ -155,6 +183,10 @@ class Ledger:
         if self._trace.sinks:
             self._trace.emit("drop", node, now, now, frames=[frame], cause=cause)
 
+    def _lose_for_good(self, entry: Entry) -> None:
+        """Nobody has said that it is lost, but it can no longer arrive."""
+        self._lose(entry, "retry_limit" if entry.is_given_up else "not_heard")
+
     def _lose(self, entry: Entry, cause: str) -> None:
         entry.account.score.drop(entry.offered, cause, len(entry.payload))
         entry.is_in_flight = False
@@ -177,8 +209,9 @@ class Ledger:
         for account in self.flows.values():
             silent_since = now - 2 * account.longest_trip
             for entry in account.in_flight():
-                if drained or (entry.last_sent is not None and entry.last_sent < silent_since):
-                    self._lose(entry, "not_heard")
+                is_silent = entry.last_sent is not None and entry.last_sent < silent_since
+                if drained or is_silent or entry.is_given_up:
+                    self._lose_for_good(entry)
         self.flush()
 
     def flush(self) -> None:
@@ -188,3 +221,5 @@ class Ledger:
         for score in self.guesses.values():
             score.flush()
         self.detections.flush()
+        if self.access is not None:
+            self.access.flush()

@@ -14,6 +14,9 @@ class NetworkFunction(ABC):
     needs_own_frame = False
     """Whether a receiver keeps the samples of such a packet, until it knows one of its frames."""
 
+    is_control = False
+    """Whether such a packet holds a message between neighbours, and no frames."""
+
     @abstractmethod
     def solve(self, labels: Array, own: Symbols, position: int) -> Symbols:
         """The other frame's symbols, given those of the frame at `position`, which is 0 or 1."""

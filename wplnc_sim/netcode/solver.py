@@ -31,7 +31,7 @@ class Solver:
         """The plain packets that this one leads to. If it is plain itself, it comes first."""
         if not self._unsolved:
             # The usual case: nothing waits that this one could help with.
-            packet = self._reduced(packet) if len(packet.frames) > 1 else packet
+            packet = self.reduced(packet) if len(packet.frames) > 1 else packet
             if len(packet.frames) == 1:
                 self._learn(packet)
                 return [packet]
@@ -40,7 +40,7 @@ class Solver:
         while waiting:
             packet = waiting.pop()
             if len(packet.frames) > 1:
-                packet = self._reduced(packet)
+                packet = self.reduced(packet)
             if not packet.frames:
                 continue
             if self._unsolved:
@@ -52,6 +52,17 @@ class Solver:
                 self._unsolved.append(packet)
                 del self._unsolved[: -self._capacity]
         return solved
+
+    def reduced(self, packet: Packet) -> Packet:
+        """What is left of a packet once all that is known has been taken out. Stores nothing."""
+        if self._unsolved and packet.function.is_xor:
+            for other in self._unsolved:
+                if other.function.is_xor and other.frames[0] in packet.frames:
+                    packet = _xor(packet, other)
+        for frame in packet.frames:
+            if frame in self._known:
+                packet = packet.minus(self._known[frame])
+        return packet
 
     def forget(self, frame: FrameId) -> None:
         """Gives up a frame, and every unsolved combination that holds it.
@@ -66,16 +77,6 @@ class Solver:
         self._known[plain.frames[0]] = plain
         if len(self._known) > self._capacity:
             del self._known[next(iter(self._known))]
-
-    def _reduced(self, packet: Packet) -> Packet:
-        if self._unsolved and packet.function.is_xor:
-            for other in self._unsolved:
-                if other.function.is_xor and other.frames[0] in packet.frames:
-                    packet = _xor(packet, other)
-        for frame in packet.frames:
-            if frame in self._known:
-                packet = packet.minus(self._known[frame])
-        return packet
 
     def _take_those_simplified_by(self, packet: Packet) -> list[Packet]:
         """Removes the stored combinations that hold this packet's first frame, to be added anew."""

@@ -36,7 +36,7 @@ class Acknowledgements:
     def inlet(self, hop: Hop) -> Inlet:
         (sender,) = hop.senders
         is_final = hop.flows[0].source == self._radio.name
-        receiver = self._bank.for_acknowledgements(sender)
+        receiver = self._bank.for_short_frames(sender, self._layout)
         return _AckInlet(receiver, self._layout.width, self._arq.settle if is_final else self.add)
 
     def outlet(self, hop: Hop, wake: Callable[[], None]) -> Outlet:

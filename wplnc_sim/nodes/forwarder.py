@@ -4,12 +4,13 @@ It knows nothing of time, which is the MAC's business, and uses only the public 
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from wplnc_sim.access.base import Inlet, Outlet
+from wplnc_sim.access.base import CollisionInlet, Inlet, Outlet
 from wplnc_sim.access.planner.hops import Flow, Hop
 from wplnc_sim.netcode.solver import Solver
 from wplnc_sim.nodes.chain import ChainMember
+from wplnc_sim.nodes.collision_inlet import SolvingInlet
 from wplnc_sim.nodes.inlet import HopInlet, Screen
 from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.outlet import HopOutlet
@@ -35,6 +36,27 @@ class Forwarder:
         for flow in hop.known_by(self._node.name):
             self._solvers_needing[flow].append(solver)
         return HopInlet(self._node, hop, solver, self._queues, self._solvers_needing, self._screen)
+
+    def collision_inlet(
+        self, hops: Sequence[Hop], stored_packets: int, has_arq: bool
+    ) -> CollisionInlet:
+        # Apart from the inlet's solver, so that what it overhears cannot push them out.
+        own_frames = {
+            flow: Solver(self._node.horizon)
+            for hop in hops
+            for flow in hop.known_by(self._node.name)
+        }
+        for flow, solver in own_frames.items():
+            self._solvers_needing[flow].append(solver)
+        return SolvingInlet(
+            self._node,
+            hops,
+            self._queues,
+            own_frames,
+            self._screen,
+            stored_packets=stored_packets,
+            has_arq=has_arq,
+        )
 
     def outlet(self, hop: Hop, wake: Callable[[], None]) -> Outlet:
         if hop.is_recurrent:

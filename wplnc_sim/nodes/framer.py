@@ -22,6 +22,7 @@ class Framer:
         self._radio = radio
         self._reporter = reporter
         self._layout = air.formats[node]
+        self._addressing = air.addressing
         self._hnc = air.maps[node]
         self._pilot_row = air.pilot_rows[node]
         self._pilot_rows: dict[tuple[str, str], int] = {}
@@ -47,7 +48,10 @@ class Framer:
 
     def transmit(self, packet: Packet, pilot_row: int, now: int) -> None:
         function = packet.function
+        if self._addressing is not None:
+            packet = self._addressing.stamped(packet)
         samples = function.modulate(packet.symbols, self._layout, pilot_row)
         self._reporter.sent(self._radio.name, packet, now)
         header = Header(packet.frames, pilot_row, function.announced, guard=self._layout.guard)
+        header.control = function.is_control
         self._radio.send(now, samples, header)

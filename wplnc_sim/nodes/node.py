@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import simpy
@@ -11,7 +11,7 @@ from wplnc_sim.access.base import Mac
 from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.access.planner.schedule import Schedule
 from wplnc_sim.engine.air_interface import AirInterface
-from wplnc_sim.engine.clock import Clock, Steps
+from wplnc_sim.engine.clock import Clock, Steps, whole_symbols
 from wplnc_sim.engine.radio import Radio
 from wplnc_sim.engine.signals import Header, Reception
 from wplnc_sim.netcode.analog import Amplified, unit_power_scales
@@ -22,6 +22,7 @@ from wplnc_sim.nodes.framer import Framer
 from wplnc_sim.nodes.reporter import Reporter
 from wplnc_sim.nodes.specs import NodeSpec
 from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.receiver.collisions import CollisionReceiver, Resolution
 from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.tools.arrays import Array, Symbols
 from wplnc_sim.tools.registry import Spec
@@ -59,6 +60,7 @@ class Node:
         radio: Radio,
         framer: Framer,
         bank: ReceiverBank,
+        collisions: CollisionReceiver | None,
         endpoint: Endpoint,
         reporter: Reporter,
     ) -> None:
@@ -88,6 +90,7 @@ class Node:
         self._radio = radio
         self._framer = framer
         self._bank = bank
+        self._collisions = collisions
         self._endpoint = endpoint
         self._reporter = reporter
 
@@ -98,7 +101,7 @@ class Node:
 
     def wait(self, symbols: int) -> simpy.Event:
         """Lets that much time pass."""
-        return simpy.Timeout(self._clock, _whole(symbols, 0))
+        return simpy.Timeout(self._clock, whole_symbols(symbols, 0))
 
     def wait_until(self, time: int) -> simpy.Event:
         """Does not wait if `time` has passed."""
@@ -154,18 +157,18 @@ class Node:
 
     def receive(self, symbols: int) -> simpy.Event:
         """Gives a `Reception` of the next `symbols`, whatever is on the air."""
-        return self._radio.receive(self._clock.now, _whole(symbols, 1, LONGEST_RECEPTION))
+        return self._radio.receive(self._clock.now, whole_symbols(symbols, 1, LONGEST_RECEPTION))
 
     def listen(self, timeout: int | None = None) -> simpy.Event:
         """Gives a `Reception` of the next transmission to begin, or None after `timeout`.
 
         The timeout never cuts a transmission short.
         """
-        return self._radio.listen(None if timeout is None else _whole(timeout, 1))
+        return self._radio.listen(None if timeout is None else whole_symbols(timeout, 1))
 
     def sense(self, symbols: int = 32) -> simpy.Event:
         """Gives the mean power over the next `symbols`. Noise alone has power 1."""
-        return self._radio.sense(self.now, _whole(symbols, 1, LONGEST_RECEPTION))
+        return self._radio.sense(self.now, whole_symbols(symbols, 1, LONGEST_RECEPTION))
 
     def receiver(self, *senders: str, detector: Spec | None = None) -> Receiver:
         """A receiver for frames that these neighbours send at once.
@@ -174,6 +177,14 @@ class Node:
         With `detector`, a parameter of type `DetectorSpec`, it has that, and is not scored.
         """
         return self._bank.receiver(senders, detector)
+
+    def resolve(self, heard: Reception) -> Resolution:
+        """Under random access: who sent in the frame that `heard` begins with, and what."""
+        if self._collisions is None:
+            raise ValueError("resolve is for random access; use node.receiver(*heard.headers)")
+        resolution = self._collisions.resolve(heard)
+        self._reporter.resolved(self.name, heard, resolution.senders, resolution.packets)
+        return resolution
 
     def amplify(self, heard: Reception, senders: Sequence[str]) -> Packet:
         """A packet of the samples that these senders' frames gave, brought to power 1."""
@@ -249,12 +260,3 @@ class Node:
     def score(self, name: str, frame: FrameId, symbols: Symbols) -> None:
         """Has a guess at anyone's frame marked, in `nodes.NODE.scores.NAME` and nowhere else."""
         self._reporter.guessed(self.name, name, frame, self.frame_format.checked(symbols), self.now)
-
-
-def _whole(symbols: Any, least: int, most: float = math.inf) -> int:
-    whole = int(symbols)
-    if whole != symbols or whole < least:
-        raise ValueError(f"time is a whole number of symbols, at least {least}, not {symbols!r}")
-    if whole > most:
-        raise ValueError(f"one reception holds at most {most} symbols")
-    return whole

@@ -61,7 +61,12 @@ class HopOutlet(Outlet):
     def ready_at(self) -> int | None:
         if self._own is not None:
             return self._node.next_frame_at(self._own.destination)
-        return 0 if self._combined or any(self._singles) else None
+        if self._combined:
+            return 0
+        waiting = [queue for queue in self._singles if queue]
+        if len(waiting) == 1:
+            return waiting[0][0].since + self._patience
+        return 0 if waiting else None
 
     def bid(self) -> Bid:
         heads = [queue[0] for queue in self._due_queues()]

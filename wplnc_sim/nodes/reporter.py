@@ -1,7 +1,9 @@
 """What nodes tell the measuring side. Nothing comes back, so no node can depend on it."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
+from wplnc_sim.engine.signals import Reception
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.tools.arrays import Symbols
 
@@ -25,6 +27,11 @@ class Reporter(Protocol):
     def sent(self, node: str, packet: Packet, now: int) -> None: ...
 
     def sent_again(self, frame: FrameId, now: int) -> None: ...
+
+    def resolved(
+        self, node: str, heard: Reception, senders: Sequence[str], packets: Sequence[Packet]
+    ) -> None:
+        """Under random access: who a node takes to have sent, and the packets that it found."""
 
     def decoded(self, node: str, packet: Packet, now: int, intact: list[bool] | None) -> None:
         """A plain packet is at its destination. If a CRC fails, `intact` says in which rows not."""

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import reduce
+from operator import xor
 from typing import Protocol
 
 import numpy as np
@@ -42,18 +43,28 @@ class Alphabet:
             [each.points[row] for each, row in zip(constellations, self.symbols, strict=True)]
         )
         """(senders, pairs): the point that each sender contributes."""
+        self.part: tuple[int, ...] | None = None
+        """If the label is the XOR of only some senders' symbols, their places."""
         self.use(hnc)
 
     def use(self, hnc: Labelling | None) -> None:
         """With None the label is the XOR. A relay whose map changes calls this for each frame."""
-        self._hnc = hnc
-        self.labels: Symbols = reduce(self.combine, self.symbols).astype(np.uint8)
+        self._combine = xor if hnc is None else hnc.combine
+        self.use_part(self.part)
+
+    def use_part(self, part: tuple[int, ...] | None) -> None:
+        """With None, the map applies to all senders again."""
+        self.part = part
+        self.labels: Symbols = self.labels_of(self.symbols).astype(np.uint8)
         """(pairs,): the hierarchical symbol of each pair."""
         self.label_count = int(self.labels.max()) + 1
         """How many different labels there are."""
 
-    def combine(self, first: Symbols, second: Symbols) -> Symbols:
-        return first ^ second if self._hnc is None else self._hnc.combine(first, second)
+    def labels_of(self, symbols: Sequence[Symbols] | Array) -> Symbols:
+        """For one array of symbols a sender, all of one shape."""
+        if self.part is None:
+            return reduce(self._combine, symbols)
+        return reduce(xor, [symbols[place] for place in self.part])
 
     def pairs(self, symbols: Sequence[Symbols]) -> Array:
         """The pair indices for one row of symbols a sender."""

@@ -1,5 +1,6 @@
 """CRC-32 over a frame's symbols."""
 
+import hashlib
 import zlib
 from functools import cached_property
 
@@ -27,6 +28,26 @@ def to_symbols(bits: Array, bits_per_symbol: int) -> Symbols:
     padded[: len(bits)] = bits
     packed = np.packbits(padded.reshape(-1, bits_per_symbol), axis=1)[:, 0]
     return np.asarray(packed >> (8 - bits_per_symbol), np.uint8)
+
+
+def from_number(number: int, count: int, bits_per_symbol: int) -> Symbols:
+    """(count,): the symbols that spell a whole number, the most significant first."""
+    bits = count * bits_per_symbol
+    octets = np.frombuffer(number.to_bytes(-(-bits // 8)), np.uint8)
+    return to_symbols(np.unpackbits(octets)[-bits:], bits_per_symbol)
+
+
+def to_number(symbols: Symbols, bits_per_symbol: int) -> int:
+    bits = to_bits(symbols, bits_per_symbol)
+    return int.from_bytes(np.packbits(bits).tobytes()) >> -len(bits) % 8
+
+
+def name_digest(*name: str | int) -> int:
+    """As many bits as a CRC. XORed onto one, they make it cover a name that is not sent.
+
+    A CRC of the name would not do: it is linear, so two wrong names could cancel in an XOR.
+    """
+    return int.from_bytes(hashlib.blake2b(repr(name).encode(), digest_size=CRC_BITS // 8).digest())
 
 
 class Crc32:

@@ -14,6 +14,8 @@ from wplnc_sim.phy.tiles import best_sums, decide_in_tiles, fixed_centre
 from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.tools.jit import inlined, kernel
 
+_XOR_LIKE = ([0, 1, 1, 0], [1, 0, 0, 1])
+
 
 class Channel(NamedTuple):
     """What a model-based receiver believes: estimated from the pilots, or true."""
@@ -80,7 +82,7 @@ def decide_train(
     # A lone sender's labels have one point each.
     by_sum = by_sum and senders > 1
     # The choice is made here, so that a run compiles only the kernel that it needs.
-    if gains_per_frame > 1 or len(labels) > 4 or (by_sum and max(labels.tolist()) > 1):
+    if gains_per_frame > 1 or len(labels) > 4 or (by_sum and labels.tolist() not in _XOR_LIKE):
         _train_in_tiles(train, first, gains, noise, points, labels, by_sum, decided)
     else:
         _train_in_registers(train, first, gains, noise, points, labels, by_sum, decided)
@@ -134,7 +136,7 @@ def _decide_in_registers(
         return
     c2, c3 = fixed_centre(gains, points, 2), fixed_centre(gains, points, 3)
     if sharp > 0:
-        # A solvable map of two symbols each joins pairs 0 and 3, and pairs 1 and 2.
+        # These labels join pairs 0 and 3, and pairs 1 and 2.
         decay = f32(-sharp)
         flipped = labels[0] == 1
         for i in range(samples.size):

@@ -1,4 +1,4 @@
-"""The layout of a frame on the air: pilots, then payload."""
+"""The layout of a frame on the air: pilots, then payload, then any header and CRC."""
 
 import copy
 import math
@@ -18,7 +18,12 @@ class FrameFormat:
     """A frame's sizes, and how its symbols become samples. Arrays have a row for each frame."""
 
     def __init__(
-        self, constellation: Constellation, payload_bits: int, pilots: int, has_crc: bool = False
+        self,
+        constellation: Constellation,
+        payload_bits: int,
+        pilots: int,
+        has_crc: bool = False,
+        header_bits: int = 0,
     ) -> None:
         self.payload_bits = payload_bits
         self.pilots = pilots
@@ -26,7 +31,11 @@ class FrameFormat:
         self.has_crc = has_crc
         self.width = constellation.bits_per_symbol
         """The bits in one of the symbols that nodes handle."""
-        data_symbols = -(-payload_bits // self.width)
+        self.header_bits = header_bits
+        before_header = -(-payload_bits // self.width)
+        data_symbols = before_header + -(-header_bits // self.width)
+        self.header = slice(before_header, data_symbols)
+        """The symbols that hold it. They are zeros except on the air."""
         self.crc = Crc32(data_symbols, self.width)
         self.payload_symbols = data_symbols + has_crc * -(-CRC_BITS // self.width)
         """All that follows the pilots, check symbols included."""
@@ -45,8 +54,8 @@ class FrameFormat:
 
     @property
     def code_rate(self) -> float:
-        """Payload bits over the bits that are sent for them. A CRC is overhead; pilots are not."""
-        return self.payload_bits / (self.payload_bits + self.has_crc * CRC_BITS)
+        """Payload bits over the bits that are sent for them, with header and CRC but no pilots."""
+        return self.payload_bits / (self.payload_bits + self.header_bits + self.has_crc * CRC_BITS)
 
     @property
     def es_over_eb_db(self) -> float:

@@ -52,6 +52,7 @@ class Payloads:
                 bits = to_bits(payload, layout.width).copy()
                 bits[: len(piece)] ^= piece
                 payload[:] = to_symbols(bits, layout.width)
+        payloads[:, layout.header] = 0
         if layout.has_crc:
             layout.crc.append(payloads)
         self._made += len(payloads)

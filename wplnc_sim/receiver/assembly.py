@@ -16,8 +16,8 @@ from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.amplified import AmplifiedPath
 from wplnc_sim.receiver.branches import BranchMaker
+from wplnc_sim.receiver.centres import LearnedCentres
 from wplnc_sim.receiver.front_end import FrontEnd
-from wplnc_sim.receiver.map_chooser import MapChooser
 from wplnc_sim.receiver.multipath import MultipathReceiver
 from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.tools.registry import Spec
@@ -62,13 +62,16 @@ class Assembler:
         layout: FrameFormat,
         detection: Detection,
         report: Report | None,
+        like: Receiver | None = None,
     ) -> Receiver:
-        """`pilot_rows` names the senders, in order, each with the pilots that it usually uses."""
+        """`pilot_rows` names the senders, in order, each with the pilots that it usually uses.
+
+        It shares the detectors of `like`, a receiver for as many senders with the same points.
+        """
         senders = tuple(pilot_rows)
         function = self._air.maps[self._node] if len(senders) == 2 else XOR
         constellations = [self._air.formats[sender].constellation for sender in senders]
-        alphabet = Alphabet(constellations, function)
-        specs = [(None, detection.detector), *detection.compare.items()]
+        alphabet = Alphabet(constellations, function) if like is None else like.alphabet
         maker = BranchMaker(
             alphabet=alphabet,
             layout=layout,
@@ -80,8 +83,15 @@ class Assembler:
             seeds=self._seeds.child("receiver", self._node, *senders),
             announce=self._trace_training,
         )
-        branches = [maker.branch(name, spec) for name, spec in specs]
+        if like is None:
+            specs = [(None, detection.detector), *detection.compare.items()]
+            branches = [maker.branch(name, spec) for name, spec in specs]
+        else:
+            branches = [maker.sharing_the_detector_of(branch) for branch in like.branches]
         agreed = self._air.agreed_maps.get((self._node, senders)) if detection.is_scored else None
+        if agreed is not None:
+            alphabet.use(agreed.book.maps[0])
+        learns_centres = detection.is_scored and (self._node, senders) in self._air.learned_centres
         return (MultipathReceiver if maker.spread.needs_equaliser(layout) else Receiver)(
             self._node,
             senders,
@@ -90,7 +100,8 @@ class Assembler:
             function=function,
             front_end=FrontEnd(alphabet, layout, pilot_rows),
             branches=branches,
-            chooser=None if agreed is None else MapChooser(agreed, alphabet),
+            agreed=agreed,
+            learned_centres=LearnedCentres(alphabet) if learns_centres else None,
             amplified_path=self._amplified_path,
             is_scored=detection.is_scored,
             report=report,

@@ -2,20 +2,29 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from wplnc_sim.detectors.weights import are_for_senders
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.phy.alphabet import MAX_COMBINATIONS_OF_MANY, MAX_PAIRS
+from wplnc_sim.phy.constellation import Constellation
+from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.assembly import Assembler, Detection, Report
 from wplnc_sim.receiver.receiver import Receiver
 from wplnc_sim.receiver.training import HeardTraining
 from wplnc_sim.tools.registry import Spec
 
+# Under random access, 64 senders can collide in 680,000 ways.
+_MOST_SHARING_RECEIVERS = 1024
+
 
 class ReceiverBank:
-    """It keeps the training symbols, so that a receiver can learn from them whenever it is made."""
+    """It keeps the training symbols, so that a receiver can learn from them whenever it is made.
+
+    Under random access, all receivers for the same number of senders share their detectors.
+    """
 
     def __init__(
         self,
@@ -30,6 +39,7 @@ class ReceiverBank:
     ) -> None:
         """`pilot_rows` has every neighbour, and `training_turns` who will be heard in each turn."""
         self.receivers: list[Receiver] = []
+        """Those that have detectors of their own."""
         self._assembler = assembler
         self._air = air
         self._detection = detection
@@ -39,6 +49,9 @@ class ReceiverBank:
         self._heard_training: list[HeardTraining] = []
         self._report = report
         self._made: dict[tuple[tuple[str, ...], str], Receiver] = {}
+        self._for_messages: dict[str, Receiver] = {}
+        self._first_alike: dict[tuple[tuple[Constellation, ...], str], Receiver] = {}
+        self._sharing = lru_cache(_MOST_SHARING_RECEIVERS)(self._new_sharing)
 
     def receiver(self, senders: tuple[str, ...], detector: Spec | None) -> Receiver:
         """With the node's own detectors, unless it is given another."""
@@ -47,15 +60,28 @@ class ReceiverBank:
         key = (senders, repr(detector))
         if key not in self._made:
             self._check(senders)
+            points = tuple(self._air.formats[sender].constellation for sender in senders)
+            if (first := self._first_alike.get((points, key[1]))) is not None:
+                return self._sharing(senders, first)
             receiver = self._made[key] = self._new(senders, detector)
             self.receivers.append(receiver)
+            if self._air.addressing is not None:
+                self._first_alike[points, key[1]] = receiver
             if self._turn_for(senders) < len(self._heard_training):
                 self._train(receiver)
         return self._made[key]
 
-    def for_acknowledgements(self, sender: str) -> Receiver:
+    def for_short_frames(self, sender: str, layout: FrameFormat) -> Receiver:
+        """For acknowledgements and messages."""
         rows = {sender: self._pilot_rows[sender]}
-        return self._assembler.receiver(rows, self._air.ack_format, Detection(), None)
+        return self._assembler.receiver(rows, layout, Detection(), None)
+
+    def message(self, heard: Reception, sender: str) -> int | None:
+        """What a neighbour's short message says, or None if it fails its check."""
+        if sender not in self._for_messages:
+            layout = self._air.messages[sender].layout
+            self._for_messages[sender] = self.for_short_frames(sender, layout)
+        return self._air.messages[sender].value(self._for_messages[sender].detect(heard))
 
     def take_training(self, heard: Reception) -> None:
         """The next of its training turns."""
@@ -84,12 +110,19 @@ class ReceiverBank:
             detection = replace(own, detector=_usable(own.detector, len(senders)), compare=compare)
         else:
             detection = Detection(detector, may_decode_jointly=own.may_decode_jointly)
+        return self._assemble(senders, detection, like=None)
+
+    def _new_sharing(self, senders: tuple[str, ...], like: Receiver) -> Receiver:
+        detection = replace(self._detection, is_scored=like.is_scored)
+        return self._assemble(senders, detection, like)
+
+    def _assemble(
+        self, senders: tuple[str, ...], detection: Detection, like: Receiver | None
+    ) -> Receiver:
         layout = self._air.frame_format
-        is_reported = detection.is_scored or layout.air is not layout
+        report = self._report if detection.is_scored or layout.air is not layout else None
         rows = {sender: self._pilot_rows[sender] for sender in senders}
-        return self._assembler.receiver(
-            rows, layout, detection, self._report if is_reported else None
-        )
+        return self._assembler.receiver(rows, layout, detection, report, like)
 
     def _turn_for(self, senders: tuple[str, ...]) -> int:
         """The turn in which they all send with the fewest others. If none, one past the last."""

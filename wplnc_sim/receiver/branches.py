@@ -65,16 +65,31 @@ class BranchMaker:
             raise ValueError(obstacle)
         return self._equalised(name, spec)
 
+    def sharing_the_detector_of(self, other: Branch) -> Branch:
+        """For other senders, on flat links. What one branch learns, both have learned."""
+        return self._around(Branch, other.name, other.spec, other.detector, other.learner)
+
     def _direct(self, kind: type[Branch], name: str | None, spec: Any) -> Branch:
         """With no equaliser before its detector."""
         detector = self._detector(spec.build)
-        csi = estimator = learner = None
+        learner = None
         if isinstance(detector, LearnedDetector):
             setup = DetectorSetup(self.alphabet, self.seeds.rng("trainer"))
             trainer = trainer_for(detector, spec, setup)
             announce = partial(self.announce, name)
             learner = OnlineLearner(detector, trainer, self.operations_per_symbol, announce)
-        else:
+        return self._around(kind, name, spec, detector, learner)
+
+    def _around(
+        self,
+        kind: type[Branch],
+        name: str | None,
+        spec: Any,
+        detector: Detector,
+        learner: OnlineLearner | None,
+    ) -> Branch:
+        csi = estimator = None
+        if learner is None:
             csi = spec.csi or self.csi
             estimator = ESTIMATORS[csi](EstimatorSetup(self.alphabet, self.layout, self.links))
         return kind(

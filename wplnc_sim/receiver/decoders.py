@@ -44,10 +44,12 @@ class SeparateDecoder(Decoder):
         return self._layout.decode(label_llrs(detector, blocks))
 
 
-class JointDecoder(Decoder):
+class JointDecoder(SeparateDecoder):
     """Decodes two senders' codewords together, and then takes the XOR."""
 
     def decode(self, detector: Detector, blocks: Blocks, decided: Symbols) -> Symbols:
+        if detector.alphabet.part in ((0,), (1,)):
+            return super().decode(detector, blocks, decided)
         blocks = with_noise_as_seen(blocks, detector.alphabet.points)
         return self._layout.decode_pairs(bit_pair_chances(detector, blocks))
 

@@ -7,7 +7,7 @@ import numpy as np
 from wplnc_sim.detectors.base import checked_log_probs
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.signals import Header, Reception
-from wplnc_sim.netcode.adaptive import AgreedMaps, HeardLabels
+from wplnc_sim.netcode.adaptive import AgreedMaps, ChosenMap, HeardLabels
 from wplnc_sim.netcode.analog import Amplified
 from wplnc_sim.netcode.functions import NetworkFunction
 from wplnc_sim.netcode.packet import FrameId, Packet
@@ -16,8 +16,8 @@ from wplnc_sim.phy.decisions import Channels
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.amplified import AmplifiedPath
 from wplnc_sim.receiver.branch import Branch, coherence
+from wplnc_sim.receiver.centres import Centres, LearnedCentres
 from wplnc_sim.receiver.front_end import FrontEnd, KnownSymbols
-from wplnc_sim.receiver.map_chooser import MapChooser
 from wplnc_sim.receiver.training import HeardTraining
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
@@ -48,7 +48,8 @@ class Receiver:
         function: NetworkFunction,
         front_end: FrontEnd,
         branches: Sequence[Branch],
-        chooser: MapChooser | None,
+        agreed: AgreedMaps | None,
+        learned_centres: LearnedCentres | None,
         amplified_path: Callable[[str, Amplified], AmplifiedPath],
         is_scored: bool,
         report: Callable[["Receiver", Reception], None] | None,
@@ -63,10 +64,13 @@ class Receiver:
         self._function = function
         self._front_end = front_end
         self._active = branches[0]
-        self._chooser = chooser
+        self._agreed = agreed
+        self._learned_centres = learned_centres
         self._amplified_path = amplified_path
         self._report = report
         self._latest: Reception | None = None
+        self._is_decided = False
+        self._decided_part: tuple[int, ...] | None = None
 
     def packet(self, heard: Reception) -> Packet:
         """All that `heard` stands for: the frames that the senders' headers name, as detected."""
@@ -97,6 +101,29 @@ class Receiver:
         first: Symbols = self._active.symbols[0]
         return first.copy()
 
+    def xor_of(self, heard: Reception, places: Sequence[int]) -> Symbols:
+        """(1, symbols): the XOR of only the senders at those places in `senders`.
+
+        The others are weighed, but not decided on. Only the first XOR that is asked for is scored.
+        """
+        part = tuple(sorted(set(places)))
+        if not part or part[0] < 0 or part[-1] >= len(self.senders):
+            raise ValueError(f"places run from 0 to {len(self.senders) - 1}, not {places}")
+        self._work_through(heard, part)
+        return self._active.symbols
+
+    def centres(self, heard: Reception) -> Centres:
+        """Where it takes each pair to land in that frame, (pairs,), and the noise variance.
+
+        Under `hnc: learned` those are learned; otherwise they follow from its channel knowledge.
+        """
+        self._show(heard)
+        if self._learned_centres is not None:
+            return self._learned_centres.latest
+        channel = self._channels(heard).of(0)
+        middle = channel.gains[:, channel.gains.shape[1] // 2]
+        return Centres(middle @ self.alphabet.points, channel.noise)
+
     def llrs(self, heard: Reception) -> Array:
         """(symbols, bits): ln P(0)/P(1) for each bit of each label on the air."""
         self._work_through(heard)
@@ -120,27 +147,49 @@ class Receiver:
         samples = self._training_samples(heard, air)
         for branch in self.branches:
             branch.train(samples, known)
-        if self._chooser is not None:
-            self._chooser.train(samples, known.pairs, coherence(self._layout))
+        if self._learned_centres is not None:
+            self._learned_centres.train(samples, known.pairs, coherence(self._layout))
 
     def _training_samples(self, heard: HeardTraining, air: AirInterface) -> Samples:
         return heard.of(self.senders, air, coherence(self._layout))
 
-    def _work_through(self, heard: Reception) -> None:
+    def _show(self, heard: Reception) -> None:
+        """Has each branch estimate the channel, or learn."""
         if heard is self._latest:
             return
         self._latest = heard
+        self._is_decided = False
+        if self.alphabet.part is not None:
+            self.alphabet.use_part(None)
         pilots = self._front_end.pilots(heard)
         for branch in self.branches:
             branch.show(heard, pilots)
-        if self._chooser is not None:
-            channel = self._channels(heard).of(0) if self._chooser.needs_channel else None
-            self._function = self._chooser.choose(self._active.blocks, channel)
+        if self._learned_centres is not None:
+            self._learned_centres.follow(heard.samples[: self._layout.pilots], pilots.pairs)
+
+    def _work_through(self, heard: Reception, part: tuple[int, ...] | None = None) -> None:
+        self._show(heard)
+        if self.alphabet.part != part:
+            self.alphabet.use_part(part)
+        if self._is_decided:
+            if part != self._decided_part:
+                self._decided_part = part
+                self._active.decide()
+            return
+        self._is_decided = True
+        self._decided_part = part
+        if self._agreed is not None:
+            self._choose_map(self._agreed, heard)
         for branch in self.branches:
             branch.decide()
         if self._report is not None and self not in heard.reported_by:
             heard.reported_by += (self,)
             self._report(self, heard)
+
+    def _choose_map(self, agreed: AgreedMaps, heard: Reception) -> None:
+        index = agreed.book.choose(*self.centres(heard)) if agreed.chosen_by else 0
+        self.alphabet.use(agreed.book.maps[index])
+        self._function = ChosenMap(agreed, index)
 
     def _channels(self, heard: Reception) -> Channels:
         """What the detector in use is given. A learned one is given nothing, so ask the pilots."""

@@ -11,11 +11,13 @@ from wplnc_sim.nodes.specs import EndSpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
 from wplnc_sim.receiver.receiver import UNTRACKABLE
+from wplnc_sim.scenario.access import random_access_of, with_access_defaults
+from wplnc_sim.scenario.access_checks import check_listeners
 from wplnc_sim.scenario.channel_checks import check_channels, check_gains, why_not_flat
 from wplnc_sim.scenario.coding import (
     check_map,
     decoding_of,
-    frame_formats,
+    frame_format,
     usual_hnc,
     with_code_defaults,
 )
@@ -45,6 +47,8 @@ def complete(scenario: Scenario) -> Scenario:
     for name, relay in relays_of(filled).items():
         check_map(filled, name, relay)
     planned = plan(filled)
+    if planned.contention is not None:
+        check_listeners(filled, planned, planned.contention)
     check_sums(scenario, filled, planned)
     check_channels(filled, planned)
     _check_receivers(filled, planned)
@@ -108,8 +112,8 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
     def with_csi(spec: Spec) -> Spec:
         return _filled(spec, csi=scenario.csi) if isinstance(spec, ModelBasedSpec) else spec
 
-    scenario = with_code_defaults(scenario)
-    layout, _ = frame_formats(scenario)
+    scenario = with_code_defaults(with_access_defaults(scenario))
+    layout = frame_format(scenario)
     if scenario.eb_n0_db is not None:
         scenario = scenario.model_copy(update={"snr_db": scenario.eb_n0_db + layout.es_over_eb_db})
     relays = {
@@ -131,6 +135,7 @@ def _fill_defaults(scenario: Scenario) -> Scenario:
     detectors = [dict(node)["detector"] for node in (*relays.values(), *ends.values())]
     learns = any(map(_needs_training, detectors))
     learns |= any(relay.hnc == "learned" for relay in relays.values())
+    learns &= random_access_of(scenario) is None
     stop = _filled(scenario.stop, frames=None if scenario.stop.time_s else DEFAULT_FRAMES)
     links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
     scenario = scenario.model_copy(

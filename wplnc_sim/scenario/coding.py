@@ -15,28 +15,35 @@ from wplnc_sim.nodes.specs import RelaySpec
 from wplnc_sim.phy.checksum import CRC_BITS
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.scenario.access import header_bits, random_access_of
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError
 
 
-def frame_formats(scenario: Scenario) -> tuple[FrameFormat, FrameFormat]:
-    """Of frames and of acknowledgements."""
+def frame_format(scenario: Scenario) -> FrameFormat:
     points = constellation(scenario.modulation)
     pilots = scenario.frame.pilots
     has_crc = scenario.frame.crc == "crc32"
+    header = header_bits(scenario)
     longest = max(flow.payload_bits or scenario.frame.payload_bits for flow in scenario.flows)
     if scenario.code is None:
-        return FrameFormat(points, longest, pilots, has_crc), FrameFormat(points, CRC_BITS, pilots)
+        return FrameFormat(points, longest, pilots, has_crc, header)
     try:
-        code = scenario.code.build(CodeSetup(longest + (CRC_BITS if has_crc else 0)))
+        code = scenario.code.build(CodeSetup(longest + header + (CRC_BITS if has_crc else 0)))
     except BadValueError as error:
         raise BadValueError(str(error), "code", *error.path) from None
-    # Uncoded acknowledgements would not survive where coded frames do.
-    short_code = CODES.spec("convolutional").build(CodeSetup(CRC_BITS))
-    is_interleaved = _is_interleaved(scenario)
-    frames = CodedFormat(points, longest, pilots, has_crc, code, is_interleaved)
-    acknowledgements = CodedFormat(points, CRC_BITS, pilots, False, short_code, is_interleaved)
-    return frames, acknowledgements
+    return CodedFormat(points, longest, pilots, has_crc, code, _is_interleaved(scenario), header)
+
+
+def short_format(scenario: Scenario, bits: int, has_crc: bool) -> FrameFormat:
+    """Of acknowledgements and messages."""
+    points = constellation(scenario.modulation)
+    pilots = scenario.frame.pilots
+    if scenario.code is None:
+        return FrameFormat(points, bits, pilots, has_crc)
+    # Uncoded, they would not survive where coded frames do.
+    code = CODES.spec("convolutional").build(CodeSetup(bits + has_crc * CRC_BITS))
+    return CodedFormat(points, bits, pilots, has_crc, code, _is_interleaved(scenario))
 
 
 def with_code_defaults(scenario: Scenario) -> Scenario:
@@ -50,7 +57,7 @@ def with_code_defaults(scenario: Scenario) -> Scenario:
     frame = scenario.frame
     is_from_file = code.is_built_in and getattr(code, "matrix", None) is not None
     if is_from_file and "payload_bits" not in frame.model_fields_set:
-        layout, _ = frame_formats(scenario)
+        layout = frame_format(scenario)
         assert isinstance(layout, CodedFormat)
         if layout.payload_bits == frame.payload_bits:
             whole_blocks = frame.payload_bits + layout.padding_bits
@@ -68,7 +75,8 @@ def _is_interleaved(scenario: Scenario) -> bool:
 
 
 def usual_hnc(scenario: Scenario) -> str:
-    return "xor" if scenario.code else default_hnc(scenario.modulation)
+    needs_xor = scenario.code is not None or random_access_of(scenario) is not None
+    return "xor" if needs_xor else default_hnc(scenario.modulation)
 
 
 def plain_map(scenario: Scenario, hnc: Any) -> HncMap:

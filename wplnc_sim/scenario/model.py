@@ -13,6 +13,7 @@ from pydantic import (
 )
 
 from wplnc_sim.access.planner.hops import Scheme
+from wplnc_sim.access.specs import MacSpec
 from wplnc_sim.codes.base import CodeSpec
 from wplnc_sim.nodes.specs import BehaviourSpec
 from wplnc_sim.nodes.traffic import TrafficSpec
@@ -79,9 +80,14 @@ class Flow(Ends):
 
 
 class Arq(Params):
-    """Frames are sent again until they are acknowledged, from end to end."""
+    """Frames are sent again until they are acknowledged: from end to end, or under random access
+    from hop to hop.
+    """
 
-    retries: Annotated[int, about("Before a frame is given up", ge=0, le=10_000)] = 7
+    retries: Annotated[
+        int,
+        about("Before a frame is given up; by default 100 under random access", ge=0, le=10_000),
+    ] = 7
 
 
 class PathLoss(Params):
@@ -149,6 +155,11 @@ class Scenario(Params):
     name: Annotated[str, about("For reports; by default the file's", max_length=500)] = ""
     seed: Annotated[int, about("All randomness comes from it", ge=0, lt=2**128)] = 0
     scheme: Annotated[Scheme, about("How flows share a relay")] = "pnc"
+    mac: Annotated[MacSpec, about("Who sends when")] = written("scheduled")
+    senders: Annotated[
+        Literal["pilots", "told"] | None,
+        about("How a receiver knows who sent; by default pilots under random access, else told"),
+    ] = None
     modulation: Annotated[
         Modulation, about("A name, complex points in the order of their bits, or {file: PATH}")
     ] = "bpsk"

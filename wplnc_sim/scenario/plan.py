@@ -1,23 +1,33 @@
 """From a scenario to its graph and slot schedule."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
 from typing import NamedTuple
 
-from wplnc_sim.access.planner.combining import acknowledgement_hops, plan_hops
-from wplnc_sim.access.planner.hops import Flow, PlanError
+from wplnc_sim.access.planner.contention import Contention
+from wplnc_sim.access.planner.hops import Flow
 from wplnc_sim.access.planner.pilots import assign_pilots, pilot_rows
-from wplnc_sim.access.planner.routes import find_routes, routes_back
-from wplnc_sim.access.planner.schedule import Schedule
-from wplnc_sim.access.planner.solvability import check_solvable
+from wplnc_sim.access.planner.schedule import Lengths, Schedule
+from wplnc_sim.access.planner.training import plan_training
 from wplnc_sim.detectors.specs import DETECTORS
 from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.netcode.addressing import Addressing
 from wplnc_sim.netcode.maps import HncMap
+from wplnc_sim.netcode.messages import Messages
 from wplnc_sim.nodes.specs import RelaySpec, detector_of
+from wplnc_sim.phy.checksum import CRC_BITS
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.scenario.access import random_access_of
+from wplnc_sim.scenario.arrangement import arrange
 from wplnc_sim.scenario.channels import guard_of, ofdm_of, sample_rates, samples_per_symbol
-from wplnc_sim.scenario.coding import agreed_maps, check_chain_maps, frame_formats, plain_map
+from wplnc_sim.scenario.coding import (
+    agreed_maps,
+    check_chain_maps,
+    frame_format,
+    plain_map,
+    short_format,
+)
 from wplnc_sim.scenario.edges import edges_of
 from wplnc_sim.scenario.geometry import derived_links
 from wplnc_sim.scenario.links import Link
@@ -36,6 +46,8 @@ class Plan(NamedTuple):
     alone: dict[Flow, str]
     air: AirInterface
     schedule: Schedule
+    contention: Contention | None
+    """Under random access."""
 
     @property
     def frame_format(self) -> FrameFormat:
@@ -85,49 +97,61 @@ def plan(scenario: Scenario) -> Plan:
     links = [*scenario.links, *derived_links(scenario)]
     topology = Topology(scenario.nodes, relays_of(scenario), edges_of(scenario, links))
     flows = {Flow(*ends): k for k, flow in enumerate(scenario.flows) for ends in flow.directions}
-    via = {flow: scenario.flows[k].via for flow, k in flows.items()}
-    try:
-        routes = find_routes(topology, via)
-        back = {flow: routes_back(topology, flow, via[flow]) for flow in flows if scenario.arq}
-        topology.tolerate_faint_links(chain(*routes.values(), *back.values()))
-        paths, alone = plan_hops(topology, routes, scenario.scheme)
-        hops = list(dict.fromkeys(hop for path in paths.values() for hop in path))
-        check_solvable(hops, flows)
-        acks = {flow: acknowledgement_hops(flow, each) for flow, each in back.items()}
-    except PlanError as error:
-        raise BadValueError(str(error), "flows", flows[error.flow]) from None
+    layout, alone, contention, message_bits = arrange(scenario, topology, flows)
+    hops = list(dict.fromkeys(chain(*layout.paths.values())))
     guard = guard_of(scenario)
-    frame_format, ack_format = (
-        each.sent_as(ofdm_of(scenario), guard) for each in frame_formats(scenario)
-    )
+    ofdm = ofdm_of(scenario)
+    common = frame_format(scenario).sent_as(ofdm, guard)
+    ack_format = short_format(scenario, CRC_BITS, has_crc=False).sent_as(ofdm, guard)
     check_chain_maps(hops, relays_of(scenario))
-    formats = _formats_of(scenario, frame_format)
+    formats = _formats_of(scenario, common)
     rows = pilot_rows(topology)
     counts = (scenario.frame.pilots, scenario.training_symbols)
-    assign_pilots(chain(hops, *acks.values()), rows, min(filter(None, counts), default=0))
+    assign_pilots(chain(hops, layout.ack_slots), rows, min(filter(None, counts), default=0))
+    messages = _messages(scenario, message_bits, formats)
+    agreed = agreed_maps(scenario, hops, formats)
     air = AirInterface(
-        frame_format=frame_format,
+        frame_format=common,
         ack_format=ack_format,
+        messages=messages,
+        addressing=None if contention is None else Addressing(common, flows),
         formats=formats,
         maps=_maps(scenario),
-        agreed_maps=agreed_maps(scenario, hops, formats),
+        agreed_maps=agreed,
+        learned_centres={key for key, each in agreed.items() if each.chosen_by == "learned"},
         pilot_rows=rows,
         csi=scenario.csi,
         samples_per_symbol=sample_rates(scenario, rate),
     )
-    index_symbols = max((each.index_symbols for each in air.agreed_maps.values()), default=0)
-    schedule = Schedule(
-        topology,
-        paths,
-        acks,
-        slot=frame_format.length + index_symbols,
-        ack_slot=ack_format.length,
-        training_symbols=scenario.training_symbols or 0,
-        guard=guard,
+    message_length = max((each.layout.length for each in messages.values()), default=0)
+    mac = random_access_of(scenario)
+    lengths = Lengths(
+        frame=common.length + max((each.index_symbols for each in agreed.values()), default=0),
+        message=message_length if mac is None else 0,
+        ack=ack_format.length if mac is None else message_length,
+        sensing=0 if mac is None else mac.sensing,
+    )
+    training = plan_training(
+        layout.slots,
+        scenario.training_symbols or 0,
+        guard,
         learners={name for name, node in scenario.nodes.items() if detector_of(node)},
         unscheduled={name: rows[name] for name in _unscheduled_sources(scenario, flows)},
     )
-    return Plan(links, topology, flows, alone, air, schedule)
+    origin = sum(turn.length + guard for turn in training)
+    schedule = Schedule(layout, lengths, training, origin)
+    return Plan(links, topology, flows, alone, air, schedule, contention)
+
+
+def _messages(
+    scenario: Scenario, bits: Mapping[str, int], formats: Mapping[str, FrameFormat]
+) -> dict[str, Messages]:
+    """`bits` is by sender. All get one format, which fits the longest."""
+    if not bits:
+        return {}
+    layout = short_format(scenario, max(bits.values()), has_crc=True)
+    layout = layout.sent_as(ofdm_of(scenario), guard_of(scenario))
+    return {name: Messages(name, layout.with_points(formats[name].constellation)) for name in bits}
 
 
 def _unscheduled_sources(scenario: Scenario, flows: Iterable[Flow]) -> list[str]:

@@ -26,6 +26,8 @@ def theory_case(scenario: dict[str, Any]) -> dict[str, Any] | None:
         node[key] for node in nodes.values() for key in ("modulation", "transmitter", "receiver")
     ):
         return None
+    if scenario["mac"]["type"] != "scheduled":
+        return None
     if _has_multipath(scenario) or any(end["detector"] for end in ends):
         return None
     if scenario["code"] or any(relay["hnc"] not in ("xor", "modulo") for relay in relays):

@@ -87,6 +87,11 @@ class Hop:
         return self.kind not in ("analog", "echo", "ack")
 
     @property
+    def is_message(self) -> bool:
+        """Whether it carries a short message among the data slots, and no frames."""
+        return False
+
+    @property
     def is_amplified_on_arrival(self) -> bool:
         """Whether its receiver keeps the samples, to send them on."""
         return self.kind == "analog"

@@ -1,54 +1,68 @@
 """The slot schedule that all nodes agree on. One pass through it is an exchange."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
-from itertools import count
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, count
+from typing import NamedTuple
 
 from wplnc_sim.access.planner.hops import Flow, Hop
-from wplnc_sim.access.planner.slots import assign_slots
-from wplnc_sim.access.planner.training import plan_training
-from wplnc_sim.topology import Topology
+from wplnc_sim.access.planner.training import Turn
 
 Paths = Mapping[Flow, Sequence[Hop]]
 Parts = Sequence[tuple[int, Hop]]
 """The hops in which a node sends or listens, each with its offset in the exchange."""
 
 
-class Schedule:
-    """Times are in symbols. An exchange is its data slots, then any short acknowledgement slots."""
+class Layout(NamedTuple):
+    """Each flow's hops, and the place of each hop among the data slots or the short ones."""
 
-    def __init__(
-        self,
-        topology: Topology,
-        paths: Paths,
-        ack_paths: Paths,
-        *,
-        slot: int,
-        ack_slot: int,
-        training_symbols: int,
-        guard: int,
-        learners: Set[str],
-        unscheduled: Mapping[str, int],
-    ) -> None:
-        self.paths = paths
-        self.ack_paths = ack_paths
-        self.slot = slot
+    paths: Paths
+    slots: Mapping[Hop, int]
+    ack_paths: Paths
+    ack_slots: Mapping[Hop, int]
+
+
+class Lengths(NamedTuple):
+    """In symbols."""
+
+    frame: int
+    message: int
+    ack: int
+    sensing: int
+
+
+class Schedule:
+    """Times are in symbols. An exchange is its data slots, then any short acknowledgement slots.
+
+    Under random access it has one data slot, after any time for sensing.
+    """
+
+    def __init__(self, layout: Layout, lengths: Lengths, training: Sequence[Turn], origin: int):
+        self.paths = layout.paths
+        self.ack_paths = layout.ack_paths
+        self.slot = lengths.frame
         """The length of a data slot."""
-        self.ack_slot = ack_slot
-        slots = assign_slots(topology, paths.values())
-        ack_slots = assign_slots(topology, ack_paths.values())
-        self.data_slots = len(set(slots.values()))
-        self.ack_slots = len(set(ack_slots.values()))
-        self.exchange = self.data_slots * slot + self.ack_slots * ack_slot
+        self.ack_slot = lengths.ack
+        self.sensing = lengths.sensing
+        self.data_slots = len(set(layout.slots.values()))
+        self.ack_slots = len(set(layout.ack_slots.values()))
+        spans = [lengths.message] * self.data_slots + [lengths.ack] * self.ack_slots
+        for hop, index in layout.slots.items():
+            spans[index] = max(spans[index], 0 if hop.is_message else lengths.frame)
+        starts = list(accumulate(spans, initial=lengths.sensing))
+        self.exchange = starts.pop()
         """The length of an exchange."""
-        data_offsets = {hop: index * slot for hop, index in slots.items()}
-        ack_offsets = {hop: self.data_slots * slot + k * ack_slot for hop, k in ack_slots.items()}
+        acks = {hop: self.data_slots + index for hop, index in layout.ack_slots.items()}
+        data_offsets = {hop: starts[index] for hop, index in layout.slots.items()}
+        ack_offsets = {hop: starts[index] for hop, index in acks.items()}
         self.offsets = data_offsets | ack_offsets
         """Where each hop starts within an exchange."""
-        self.slot_starts = tuple(sorted(set(self.offsets.values())))
+        self.lengths = {hop: spans[index] for hop, index in {**layout.slots, **acks}.items()}
+        """Of each hop's slot."""
+        self.slot_starts = (0, *starts[1:])
         self.hops = tuple(self.offsets)
-        self.training = plan_training(slots, training_symbols, guard, learners, unscheduled)
-        self.origin = len(self.training) * (training_symbols + guard)
+        self.training = training
+        self.origin = origin
         """When the first exchange starts: the end of the training symbols."""
         self._data_parts = _by_node(data_offsets)
         self._ack_parts = _by_node(ack_offsets)
@@ -68,15 +82,15 @@ class Schedule:
     def travel_time(self, hops: Sequence[Hop]) -> int:
         """From the start of the first data hop to the end of the last, with no queueing."""
         start = self.origin + self.offsets[hops[0]]
-        return self._end_of(hops, start, self.slot) - start
+        return self._end_of(hops, start) - start
 
     def acknowledged_by(self, flow: Flow, arrival: int) -> int:
         """When the source has the acknowledgement of a frame that arrives at that time."""
-        return self._end_of(self.ack_paths[flow], arrival, self.ack_slot)
+        return self._end_of(self.ack_paths[flow], arrival)
 
-    def _end_of(self, hops: Sequence[Hop], time: int, length: int) -> int:
+    def _end_of(self, hops: Sequence[Hop], time: int) -> int:
         for hop in hops:
-            time += (self.origin + self.offsets[hop] - time) % self.exchange + length
+            time += (self.origin + self.offsets[hop] - time) % self.exchange + self.lengths[hop]
         return time
 
     def exchange_at(self, time: int) -> int:

@@ -1,0 +1,115 @@
+"""Plans for random access: the way that each frame takes, but not when.
+
+All hops share the one slot of an exchange. Only opposite flows with one relay between their ends
+are combined there, because only a frame's source is sure to have it.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from itertools import count, pairwise
+
+from wplnc_sim.access.planner.combining import Routing
+from wplnc_sim.access.planner.hops import Flow, Hop, PlanError, Scheme
+from wplnc_sim.netcode.addressing import Content
+from wplnc_sim.topology import Route, Topology
+
+ACK_BITS = 2
+"""In an acknowledgement, for each flow that comes into its sender."""
+
+
+def contended_hops(routes: Mapping[Flow, Route], scheme: Scheme) -> Routing:
+    paths = {
+        flow: [
+            Hop("plain", (sender,), (receiver,), (flow,), {receiver: (sender,)})
+            for sender, receiver in pairwise(route)
+        ]
+        for flow, route in routes.items()
+    }
+    alone = {}
+    for flow, route in routes.items():
+        opposite = Flow(flow.destination, flow.source)
+        if len(route) == 2:
+            continue
+        if scheme == "routing":
+            alone[flow] = "the scheme is routing"
+        elif len(route) > 3 or routes.get(opposite) != route[::-1]:
+            alone[flow] = "random access combines only opposite flows through one relay"
+        elif flow < opposite:
+            relay = route[1:2]
+            broadcast = Hop("coded", relay, flow, (flow, opposite), dict.fromkeys(flow, relay))
+            paths[flow][1] = paths[opposite][1] = broadcast
+    return Routing(paths, alone)
+
+
+class Contention:
+    """Who may send what to whom, and when each receiver acknowledges."""
+
+    def __init__(self, topology: Topology, hops: Sequence[Hop], has_arq: bool) -> None:
+        contents: dict[str, list[Content]] = defaultdict(list)
+        flows_into: dict[str, list[Flow]] = defaultdict(list)
+        self.next_nodes: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
+        """By sender and flow."""
+        self._upstream: dict[str, set[str]] = defaultdict(set)
+        self._partners: set[frozenset[str]] = set()
+        for hop in sorted(hops, key=lambda hop: (hop.senders, hop.flows)):
+            (sender,) = hop.senders
+            contents[sender] += dict.fromkeys([hop.flows, *((flow,) for flow in hop.flows)])
+            self._partners.add(frozenset(hop.receivers))
+            for receiver in hop.receivers:
+                (flow,) = hop.wanted_by(receiver)
+                flows_into[receiver].append(flow)
+                self.next_nodes[sender][flow] = receiver
+                self._upstream[receiver].add(sender)
+                if has_arq and not topology.carries(receiver, sender):
+                    raise PlanError(f"arq needs a link back from {receiver!r} to {sender!r}", flow)
+        self.contents = dict(contents)
+        """By each node that sends, in the order of their names: what its packets may hold."""
+        self.flows_into = dict(sorted(flows_into.items()))
+        """By each node that listens."""
+        self._topology = topology
+        self.ack_turns = self._ack_turns() if has_arq else []
+        """For each short slot after a frame, the nodes that may acknowledge in it."""
+
+    @property
+    def ack_bits(self) -> int:
+        return ACK_BITS * max(map(len, self.flows_into.values()))
+
+    def contents_heard_by(self, listener: str) -> dict[str, list[Content]]:
+        """Of its neighbours. Those that hold a frame for it are the first to be guessed."""
+        wanted = set(self.flows_into.get(listener, ()))
+        return {
+            sender: sorted(contents, key=wanted.isdisjoint)
+            for sender, contents in self.contents.items()
+            if (sender, listener) in self._topology.edges
+        }
+
+    def _ack_turns(self) -> list[list[str]]:
+        turns: dict[int, list[str]] = defaultdict(list)
+        for node in self.flows_into:
+            is_free = (k for k in count() if not any(self._clash(node, each) for each in turns[k]))
+            turns[next(is_free)].append(node)
+        return list(turns.values())
+
+    def _clash(self, first: str, second: str) -> bool:
+        """Whether both may acknowledge after the same slot, and one drown out the other."""
+        upstream = self._upstream
+        if len(upstream[first]) == 1 and upstream[first] == upstream[second]:
+            return {first, second} in self._partners
+        if upstream[first] == {second} or upstream[second] == {first}:
+            return False
+        disturbers = self._topology.disturbers
+        return any(
+            other in disturbers[sender]
+            for node, other in ((first, second), (second, first))
+            for sender in upstream[node]
+        )
+
+    def ack_slots(self) -> dict[Hop, int]:
+        """A hop for each node that acknowledges, with its turn."""
+        slots = {}
+        for turn, nodes in enumerate(self.ack_turns):
+            for node in nodes:
+                senders = tuple(sorted(self._upstream[node]))
+                hears = dict.fromkeys(senders, (node,))
+                slots[Hop("ack", (node,), senders, tuple(self.flows_into[node]), hears)] = turn
+        return slots

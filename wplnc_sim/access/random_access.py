@@ -1,0 +1,159 @@
+"""The MAC under which each node decides for itself in which slots it sends."""
+
+from collections.abc import Mapping, Sequence
+
+from wplnc_sim.access.base import CollisionInlet, Forwarder, Mac, NodeError, Transmit
+from wplnc_sim.access.contender import Contender
+from wplnc_sim.access.outbox import Outbox, RepeatReporter
+from wplnc_sim.access.planner.contention import Contention
+from wplnc_sim.access.planner.schedule import Schedule
+from wplnc_sim.access.slot_acks import SlotAcks
+from wplnc_sim.access.slot_sender import SlotSender
+from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.engine.clock import Clock, Steps
+from wplnc_sim.engine.radio import Radio
+from wplnc_sim.netcode.packet import FrameId
+from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.tools.errors import RunError
+from wplnc_sim.tools.registry import Spec
+from wplnc_sim.tools.seeds import Seeds
+
+Taken = Mapping[str, Sequence[FrameId]]
+"""By node: the frames that it is to acknowledge."""
+
+
+class RandomAccessMac(Mac):
+    """Keeps the slots' time for all nodes. Slots in which no frame is waiting cost no work.
+
+    `protocol` is the scenario's `mac`, and `retries` is None without ARQ.
+    """
+
+    def __init__(
+        self,
+        protocol: Spec,
+        contention: Contention,
+        schedule: Schedule,
+        air: AirInterface,
+        *,
+        retries: int | None,
+        clock: Clock,
+        seeds: Seeds,
+        radios: Mapping[str, Radio],
+        banks: Mapping[str, ReceiverBank],
+        transmitters: Mapping[str, Transmit],
+        reporter: RepeatReporter,
+    ) -> None:
+        super().__init__()
+        self._protocol = protocol
+        self._contention = contention
+        self._schedule = schedule
+        self._air = air
+        self._retries = retries
+        self._clock = clock
+        self._seeds = seeds
+        self._radios = radios
+        self._transmitters = transmitters
+        self._reporter = reporter
+        self._acks = SlotAcks(contention, air, banks)
+        self._places = {name: place for place, name in enumerate(contention.contents)}
+        self._senders: dict[str, SlotSender] = {}
+        self._inlets: dict[str, CollisionInlet] = {}
+        self._absent = {*contention.contents, *contention.flows_into}
+        """Nodes of the flows whose behaviours have not, or not yet, left their part to the MAC."""
+        clock.process(self._slots())
+
+    def run(self, node: str, forwarder: Forwarder) -> Steps:
+        self._absent.discard(node)
+        hops = [hop for _, hop in self._schedule.data_parts(node)]
+        if node in self._contention.flows_into:
+            heard = [hop for hop in hops if node in hop.hears]
+            self._inlets[node] = forwarder.collision_inlet(
+                heard, dict(self._protocol)["stored_packets"], self._retries is not None
+            )
+        if node not in self._places:
+            yield self._clock.event()
+        # It asks every outlet before each slot, so none needs to wake it.
+        outlets = [forwarder.outlet(hop, lambda: None) for hop in hops if node in hop.senders]
+        outbox = Outbox(node, outlets, self._retries, self._reporter)
+        transmit = self._transmitters[node]
+        sender = SlotSender(self._clock, self._radios[node], self._air, outbox, transmit)
+        self._senders[node] = sender
+        rng = self._seeds.rng("mac", node)
+        yield from self._protocol.build(
+            Contender(sender, outbox, rng, self._places[node], len(self._places))
+        )
+        raise RunError("its MAC returned; loop for ever over contender.next_slot()")
+
+    @property
+    def has_frames_waiting(self) -> bool:
+        return any(sender.outbox.ready_at() is not None for sender in self._senders.values())
+
+    def _slots(self) -> Steps:
+        clock = self._clock
+        schedule = self._schedule
+        while True:
+            # The nodes first get to ask for the next slot.
+            yield clock.timeout(0)
+            self._check_all_can_acknowledge()
+            ready = {sender: sender.outbox.ready_at() for sender in self._senders.values()}
+            # A behaviour that keeps away from the MAC may send in any slot.
+            times = [0] if self._absent else [time for time in ready.values() if time is not None]
+            if not times:
+                return
+            earliest = max(min(times), clock.now)
+            start = earliest + (schedule.origin - earliest) % schedule.exchange
+            yield clock.timeout(start - clock.now)
+            for sender, time in ready.items():
+                if time is not None and time <= start:
+                    sender.offer_slot(schedule.exchange_at(start), start + schedule.sensing)
+            yield clock.timeout(schedule.sensing)
+            yield from self._frame_and_acknowledgements()
+            for sender in self._senders.values():
+                if sender.is_sending:
+                    sender.end_slot()
+
+    def _check_all_can_acknowledge(self) -> None:
+        if self._absent and self._retries is not None:
+            raise RunError(
+                f"under random access the MAC repeats and acknowledges frames, so with arq the "
+                f"behaviour of {min(self._absent)!r} must begin with yield from "
+                "follow_schedule(node); to choose when nodes send, write a MAC"
+            )
+
+    def _frame_and_acknowledgements(self) -> Steps:
+        clock = self._clock
+        length = self._schedule.slot
+        opened = {node: self._radios[node].open(clock.now, length) for node in self._inlets}
+        yield clock.timeout(length)
+        taken = {}
+        for node, heard in opened.items():
+            if node in self._senders and self._senders[node].is_sending:
+                self._radios[node].abandon(heard)
+                continue
+            self._radios[node].close(heard)
+            try:
+                taken[node] = self._inlets[node].take(heard)
+            except Exception as error:
+                raise NodeError(node) from error
+        for turn in self._contention.ack_turns:
+            yield from self._acknowledge({node: taken[node] for node in turn if taken.get(node)})
+
+    def _acknowledge(self, taken: Taken) -> Steps:
+        """Nobody listens for an acknowledgement that is not sent: noise would fail its CRC."""
+        clock = self._clock
+        length = self._schedule.ack_slot
+        for node, frames in taken.items():
+            self._acks.send(self._radios[node], frames, clock.now)
+        listeners = [
+            (sender, awaited, sender.radio.open(clock.now, length))
+            for node, sender in self._senders.items()
+            if sender.outbox.tries
+            and node not in taken
+            and (awaited := self._acks.awaited_by(node, sender.outbox, taken))
+        ]
+        yield clock.timeout(length)
+        for sender, awaited, heard in listeners:
+            sender.radio.close(heard)
+            for receiver, frame in awaited:
+                if self._acks.covers(heard, sender.radio.name, receiver, frame):
+                    sender.outbox.acknowledge(frame)

@@ -1,0 +1,110 @@
+"""Receives under random access, where nobody says who sent, or what."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from wplnc_sim.engine.air_interface import AirInterface
+from wplnc_sim.engine.signals import Reception
+from wplnc_sim.netcode.addressing import HeaderReader
+from wplnc_sim.netcode.packet import Packet
+from wplnc_sim.netcode.spans import NOTHING, holds, widened
+from wplnc_sim.phy.activity import Activity, ActivityDetector
+from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.receiver.receiver import Receiver
+
+
+class Resolution(NamedTuple):
+    """What a node has made of one slot under random access."""
+
+    senders: tuple[str, ...]
+    """Those that it recognised, the strongest first."""
+    packets: list[Packet]
+    """The frames and XORs of frames that passed their CRC. None follows from the others."""
+    receiver: Receiver | None
+    """The one that detected them."""
+
+
+class CollisionReceiver:
+    """Recognises the senders, detects every XOR of the strongest, and keeps those that pass.
+
+    `candidates` are the neighbours that may send frames.
+    """
+
+    def __init__(
+        self,
+        air: AirInterface,
+        bank: ReceiverBank,
+        candidates: Sequence[str],
+        reader: HeaderReader,
+        *,
+        max_senders: int,
+        is_told: bool,
+        slot_at: Callable[[int], int],
+    ) -> None:
+        self._layout = air.frame_format
+        self._bank = bank
+        self._candidates = candidates
+        self._rows = {name: row for row, name in enumerate(candidates)}
+        self._reader = reader
+        self._max_senders = max_senders
+        self._is_told = is_told
+        self._slot_at = slot_at
+        pilots = [air.formats[name].pilot_points(air.pilot_rows[name]) for name in candidates]
+        self._detector = ActivityDetector(np.reshape(pilots, (len(pilots), self._layout.pilots)))
+
+    def resolve(self, heard: Reception) -> Resolution:
+        if heard.train.shape[1] < self._layout.payload_end:
+            count = heard.train.shape[1]
+            raise ValueError(f"a frame has {self._layout.length} symbols, but {count} were heard")
+        pilots = heard.samples[: self._layout.pilots]
+        if self._is_told:
+            told = [name for name, header in heard.headers.items() if header.frames]
+            activity = self._detector.measure(pilots, [self._rows[name] for name in told])
+        else:
+            told = []
+            activity = self._detector.detect(pilots)
+        measured = [self._candidates[row] for row in activity.rows]
+        senders = tuple(dict.fromkeys([*measured, *told]))
+        # With no pilots at all the channel is known, and nothing needs to be told apart.
+        strongest = (measured if len(pilots) else senders)[: self._max_senders]
+        if not strongest:
+            return Resolution(senders, [], None)
+        receiver = self._bank.receiver(tuple(sorted(strongest)), None)
+        packets = self._packets(receiver, self._without_weaker_pilots(heard, activity))
+        return Resolution(senders, packets, receiver)
+
+    def _without_weaker_pilots(self, heard: Reception, activity: Activity) -> Reception:
+        """The other senders' payloads stay, as noise, but they need not spoil the estimates."""
+        weaker = activity.rows[self._max_senders :]
+        if not weaker:
+            return heard
+        train = heard.train.copy()
+        theirs = activity.gains[self._max_senders :] @ self._detector.pilots[weaker]
+        train[0, : len(theirs)] -= theirs
+        return Reception(heard.start, train, {})
+
+    def _packets(self, receiver: Receiver, heard: Reception) -> list[Packet]:
+        slot = self._slot_at(heard.start)
+        packets = []
+        passed = NOTHING
+        for mask, places in _parts(len(receiver.senders)):
+            if holds(passed, mask):
+                continue
+            senders = [receiver.senders[place] for place in places]
+            packet = self._reader.read(receiver.xor_of(heard, places), senders, slot)
+            if packet is not None:
+                packets.append(packet)
+                passed = widened(passed, mask)
+        return packets
+
+
+@cache
+def _parts(senders: int) -> list[tuple[int, tuple[int, ...]]]:
+    """Each set of places, also as bits. All of them come first, since that XOR is scored."""
+    sizes = [senders, *range(1, senders)]
+    parts = [part for size in sizes for part in combinations(range(senders), size)]
+    return [(sum(1 << place for place in part), part) for part in parts]
