@@ -16,6 +16,10 @@ BUILT_IN_BEHAVIOURS = [
     "chain",
     "bystanders",
     "collision_inlet",
+    "joint/source",
+    "joint/relay",
+    "joint/destination",
+    "joint/heard_sum",
 ]
 
 

@@ -26,7 +26,8 @@ def open_account(scenario: Scenario, plan: Plan, flow: Flow, timing: Timing) -> 
         file = ReceivedFile(content, bits, plan.frame_format.width)
     # Under ARQ a frame that is off the air is not lost: it will be sent again.
     trip = ENDLESS if scenario.arq else planned_trip(scenario, plan, flow)
-    return FlowAccount(bits, trip, file, timing)
+    joint = plan.schedule.paths[flow][0].joint
+    return FlowAccount(bits, trip, file, timing, joint.destinations[1:] if joint else ())
 
 
 def new_source(
@@ -34,7 +35,10 @@ def new_source(
 ) -> Source:
     seeds = Seeds(scenario.seed)
     traffic = scenario.flows[plan.flows[flow]].traffic
-    seconds = traffic.build(TrafficSetup(seeds.rng("traffic", *flow)))
+    joint = plan.schedule.paths[flow][0].joint
+    # All destinations of a joint flow get the same frames, at the same times.
+    names = flow if joint is None else (flow.source, joint.destinations[0])
+    seconds = traffic.build(TrafficSetup(seeds.rng("traffic", *names)))
     arrivals = None
     if seconds is not None:
         arrivals = _in_symbols(iter(seconds), scenario.symbol_rate, plan.schedule.origin)
@@ -43,7 +47,7 @@ def new_source(
     if account.file is not None:
         file_bits = cut_into_frames(account.file.sent, account.payload_bits)
         frames = len(file_bits)
-    payloads = Payloads(plan.frame_format, seeds.rng("payload", *flow), file_bits)
+    payloads = Payloads(plan.frame_format, seeds.rng("payload", *names), file_bits)
     room = scenario.nodes[flow.source].queue_frames
     return Source(flow, payloads, reporter, frames=frames, arrivals=arrivals, queue_frames=room)
 

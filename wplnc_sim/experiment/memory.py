@@ -29,8 +29,10 @@ class Memory:
         )
         # Queues carry one exchange's luck over into the next.
         is_plain &= all(source.is_saturated for source in network.sources.values())
-        # A wrong map's index spoils a whole frame.
-        self._everywhere = bool(network.plan.air.agreed_maps) if is_plain else _UNKNOWN
+        # A wrong map's index, or a lost agreement, spoils a whole frame.
+        self._everywhere = (
+            bool(network.plan.air.agreed_maps or network.plan.choosers) if is_plain else _UNKNOWN
+        )
         self._branches: dict[str, list[Branch]] = defaultdict(list)
         for node, bank in network.banks.items():
             for receiver in bank.receivers:

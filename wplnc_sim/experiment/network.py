@@ -96,13 +96,14 @@ class Network:
         accounts = {
             flow: open_account(scenario, self.plan, flow, timing) for flow in self.plan.flows
         }
+        has_users_behaviour = not all(node.is_built_in for node in scenario.nodes.values())
         self.ledger = Ledger(
             dict(accounts.items()),
             self.plan.frame_format,
             timing,
             self._horizon,
             self.trace,
-            may_detect_late=not all(node.is_built_in for node in scenario.nodes.values()),
+            may_detect_late=has_users_behaviour or bool(self.plan.joint_flows),
             is_random_access=self.plan.contention is not None,
         )
         self.sources: dict[Flow, Source] = {}

@@ -25,6 +25,7 @@ STILLS = 4
 _FILM_FRAMES = 100
 _FILMED_EXCHANGES = 500
 _TIMELINE_SLOTS = 8
+_CONTENDED_TIMELINE_SLOTS = 20
 _TIMELINE_EVENTS = 5000
 _SAMPLES_SHOWN = 600
 
@@ -86,6 +87,10 @@ class Recorder:
         schedule = self._network.schedule
         timeline = self._recording.timeline
         end = schedule.origin + _TIMELINE_SLOTS * schedule.slot
+        if self._network.plan.contention is not None:
+            # With light traffic nothing may happen for long.
+            first = timeline[0]["start"] if timeline else event["start"]
+            end = first + _CONTENDED_TIMELINE_SLOTS * schedule.exchange
         if self._network.clock.now > end or len(timeline) >= _TIMELINE_EVENTS:
             self._network.trace.sinks.remove(self._note_event)
         elif event["start"] < end:

@@ -34,10 +34,17 @@ class ReceivedFile:
 
 class FlowAccount:
     def __init__(
-        self, payload_bits: int, planned_trip: int, file: ReceivedFile | None, timing: Timing
+        self,
+        payload_bits: int,
+        planned_trip: int,
+        file: ReceivedFile | None,
+        timing: Timing,
+        also_for: tuple[str, ...],
     ) -> None:
         self.payload_bits = payload_bits
         self.file = file
+        self.also_for = also_for
+        """Further destinations, whose frames are the same and go on the air only as the first's."""
         self.score = FrameScore(timing)
         self.queue = Level(timing)
         """At its source."""

@@ -94,6 +94,10 @@ class Ledger:
                 entry.last_sent = now
                 if entry.first_sent is None:
                     entry.first_sent = now
+                for destination in entry.account.also_for:
+                    if copy := self._entries.get(frame._replace(destination=destination)):
+                        copy.first_sent = entry.first_sent
+                        copy.last_sent = now
 
     def sent_again(self, frame: FrameId, now: int) -> None:
         self.flows[frame[:2]].retransmissions += now >= self.timing.counted_from

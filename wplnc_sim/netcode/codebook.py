@@ -83,11 +83,11 @@ class Codebook:
         table = centres.reshape(len(self.maps[0].table), -1)
         weakest = min(np.var(table.mean(axis=axis)) for axis in (0, 1)) / noise
         # In logarithms, since at a high SNR every term underflows.
-        at_relay = np.where(apart, _log_tail(squares[closest]) - np.log(len(centres) / 2), -np.inf)
-        broadcast = _log_tail(weakest * self._broadcast_gaps**2)
+        at_relay = np.where(apart, log_tail(squares[closest]) - np.log(len(centres) / 2), -np.inf)
+        broadcast = log_tail(weakest * self._broadcast_gaps**2)
         return int(np.logaddexp(np.logaddexp.reduce(at_relay, axis=1), broadcast).argmin())
 
 
-def _log_tail(squared_distance: Array) -> Array:
+def log_tail(squared_distance: Array) -> Array:
     """About ln P(noise of variance 1 carries a point over half that distance)."""
     return np.asarray(-squared_distance / 4 - np.log(4 + np.pi * squared_distance) / 2)

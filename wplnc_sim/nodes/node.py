@@ -143,7 +143,7 @@ class Node:
             raise TypeError("a packet's frames are a tuple of frame ids, such as (frame.id,)")
         if np.ndim(packet.symbols) != 2 or len(packet.symbols) != 1:
             raise ValueError(f"a packet's symbols must be (1, n), not {np.shape(packet.symbols)}")
-        if packet.function.announced.needs_own_frame:
+        if packet.function.announced.needs_own_frame or packet.function.is_control:
             return packet
         return packet._replace(symbols=self.frame_format.checked(packet.symbols[0]))
 
@@ -193,6 +193,14 @@ class Node:
         function = Amplified(tuple(senders), rows, heard.start, unit_power_scales(heard.train))
         frames = tuple(frame for header in headers for frame in header.frames)
         return Packet(frames, heard.train, function)
+
+    def message(self, value: int) -> Packet:
+        """A short message that holds a whole number, for a slot in which relays agree."""
+        return self._air.messages[self.name].packet(value)
+
+    def read_message(self, heard: Reception, sender: str) -> int | None:
+        """The number in a neighbour's short message, or None if it fails its CRC."""
+        return self._bank.message(heard, sender)
 
     def hnc_map(self, relay: str) -> HncMap:
         """The map by which `relay` is agreed to combine two frames."""

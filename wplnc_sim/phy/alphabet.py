@@ -17,6 +17,14 @@ MAX_COMBINATIONS_OF_MANY = 256
 """The same for three senders or more."""
 
 
+def most_senders(points: int) -> int:
+    """How many senders with that many points each a receiver can detect at once."""
+    most = 2 if points**2 <= MAX_PAIRS else 1
+    while points ** (most + 1) <= MAX_COMBINATIONS_OF_MANY:
+        most += 1
+    return most
+
+
 class Labelling(Protocol):
     """A network map, as far as an alphabet needs one."""
 

@@ -13,16 +13,17 @@ from wplnc_sim.report.summary import (
     Table,
     described_detector,
     described_fade,
+    described_flow_fault,
     described_link,
     described_type,
     ends_of,
 )
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.document import parse
-from wplnc_sim.scenario.plan import plan
+from wplnc_sim.scenario.plan import Plan, plan
 from wplnc_sim.scenario.schema import registered_parts
 from wplnc_sim.scenario.shipped import shipped_topologies
-from wplnc_sim.scenario.sums import unresolved_fades
+from wplnc_sim.scenario.sums import unresolved_fades, unresolved_flows
 
 
 def overview(scenario: Scenario) -> list[str]:
@@ -32,16 +33,15 @@ def overview(scenario: Scenario) -> list[str]:
     schedule = planned.schedule
     ends = [f"{stop.frames:,} frames each"] if stop.frames else []
     ends += [f"{stop.time_s:g} s"] if stop.time_s else []
-    acks = f" and {schedule.ack_slots} of {schedule.ack_slot} for acknowledgements"
-    crc = " with a CRC" if frame.has_crc else ""
+    header = f"a {frame.header_bits}-bit header and " if frame.header_bits else ""
+    crc = f" with {header}a CRC" if frame.has_crc else ""
     lines = [
         f"A frame is {frame.pilots} pilots and {frame.payload_bits} bits{crc} "
         f"at {frame.constellation.bits_per_symbol} a symbol.",
         *_code_and_energy(scenario, frame),
         *_waveform(frame, max(planned.air.samples_per_symbol.values())),
-        f"Under {scenario.scheme} an exchange is {schedule.data_slots} slot(s) of {schedule.slot} "
-        f"symbols{acks if scenario.arq else ''}: "
-        f"{1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
+        f"{_exchange(scenario, planned)}: {1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
+        *_forwarding(planned),
         f"{schedule.origin} symbols of training, then {len(planned.flows)} flow(s) "
         f"for {' or '.join(ends)}.",
     ]
@@ -56,7 +56,40 @@ def overview(scenario: Scenario) -> list[str]:
     if scenario.sweep:
         points = math.prod(map(len, scenario.sweep.values()))
         lines.append(f"A sweep of {points} points over {', '.join(scenario.sweep)}.")
-    return lines + [described_fade(fade) for fade in unresolved_fades(scenario, planned)]
+    lines += map(described_fade, unresolved_fades(scenario, planned))
+    return lines + [described_flow_fault(each) for each in unresolved_flows(scenario, planned)]
+
+
+def _exchange(scenario: Scenario, planned: Plan) -> str:
+    schedule = planned.schedule
+    acks = f" and {schedule.ack_slots} of {schedule.ack_slot} for acknowledgements"
+    acks = acks if scenario.arq else ""
+    if planned.contention is not None:
+        sensing = f"{schedule.sensing} symbols of sensing, then " if schedule.sensing else ""
+        return (
+            f"Under {scenario.scheme}, {len(planned.contention.contents)} node(s) contend by "
+            f"{scenario.mac.type_name} for slots of {sensing}{schedule.slot} symbols{acks}"
+        )
+    lengths = {
+        schedule.offsets[hop]: schedule.lengths[hop] for hop in schedule.hops if hop.is_message
+    }
+    short = [length for length in lengths.values() if length < schedule.slot]
+    agreeing = f" and {len(short)} of {short[0]} for agreeing" if short else ""
+    return (
+        f"Under {scenario.scheme} an exchange is {schedule.data_slots - len(short)} slot(s) of "
+        f"{schedule.slot} symbols{agreeing}{acks}"
+    )
+
+
+def _forwarding(planned: Plan) -> Iterator[str]:
+    for joint in planned.joint_flows:
+        for relay, mask in joint.usual.items():
+            usual = " xor ".join(joint.names_in(mask))
+            if relay not in joint.choosers:
+                yield f"{relay} forwards {usual}."
+            else:
+                chooser = joint.coordinator or "it"
+                yield f"{relay} forwards the XOR that {chooser} chooses, or failing that {usual}."
 
 
 def _waveform(frame: FrameFormat, samples_per_symbol: int) -> Iterator[str]:
@@ -151,7 +184,11 @@ def tables(scenario: Scenario) -> list[Table]:
     found = [
         Table("Nodes", ["name", "behaviour"], nodes),
         Table("Links", ["link", "channel"], links),
-        Table("One exchange", ["slot", "kind", "sends", "listens", "carries"], slots),
+        Table(
+            "Hops" if planned.contention else "One exchange",
+            ["slot", "kind", "sends", "listens", "carries"],
+            slots,
+        ),
         Table(
             "Not combined",
             ["flow", "because"],

@@ -1,28 +1,18 @@
-"""Figures of the network: who hears whom, and who sends when."""
+"""The figure of the network: who hears whom."""
 
 import math
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
 
 from wplnc_sim.report.style import COLOURS, new_figure, plain
 from wplnc_sim.report.summary import Results, described_link, ends_of
 
 _MOST_LABELLED_LINKS = 12
-_MOST_TIMELINE_ROWS = 24
 _COLOUR_INDEX = {"source": 1, "sink": 2}
-_BARS: dict[str, dict[str, Any]] = {
-    "sends": {"facecolor": COLOURS[0]},
-    "sends training": {"facecolor": COLOURS[2], "hatch": "///"},
-    "acknowledges": {"facecolor": COLOURS[3]},
-    "listens": {"facecolor": "#F5D9A0"},
-}
 
 
 def _layout(graph: Any) -> dict[str, Any]:
@@ -92,43 +82,4 @@ def topology_figure(scenario: Results, derived_links: Sequence[Sequence[str]] = 
     axes.set(ylim=(top - height - 0.14 * width, top + 0.06 * width))
     axes.margins(x=0.1)
     axes.set_axis_off()
-    return figure
-
-
-def timeline_figure(scenario: Results, events: list[dict[str, Any]]) -> Figure:
-    names = list(scenario["nodes"])[:_MOST_TIMELINE_ROWS]
-    milliseconds = 1e3 / scenario["symbol_rate"]
-    figure = new_figure(7, 1 + 0.35 * len(names))
-    axes: Any = figure.subplots()
-    bars = defaultdict(list)
-    trainings = []
-    last = max((event["end"] for event in events if event["event"] != "train"), default=0)
-    for event in events:
-        if event["node"] not in names:
-            continue
-        row = names.index(event["node"])
-        start = event["start"] * milliseconds
-        if event["event"] == "train":
-            if event["compared"] is not None:
-                continue
-            trainings.append((start, row - 0.38))
-            if event["end"] > event["start"]:
-                ends = start, min(event["end"], last) * milliseconds
-                axes.plot(ends, [row - 0.38] * 2, color=COLOURS[4])
-        elif event["event"] in ("send", "receive"):
-            kind = "sends training" if event.get("training") else "sends"
-            kind = "acknowledges" if event.get("acknowledges") else kind
-            kind = "listens" if event["event"] == "receive" else kind
-            bars[kind, row].append((start, event["end"] * milliseconds - start))
-    for (kind, row), spans in bars.items():
-        axes.broken_barh(spans, (row - 0.27, 0.54), edgecolor="white", linewidth=0.6, **_BARS[kind])
-    used = {kind for kind, _ in bars}
-    keys: list[Any] = [Patch(label=k, edgecolor="white", **_BARS[k]) for k in _BARS if k in used]
-    if trainings:
-        mark: dict[str, Any] = {"marker": "v", "color": COLOURS[4], "linestyle": ""}
-        axes.plot(*zip(*trainings, strict=True), **mark)
-        keys.append(Line2D([], [], label="trains", **mark))
-    axes.set_yticks(range(len(names)), [plain(name, 20) for name in names])
-    axes.set(xlabel="Time (ms)", ylim=(len(names) - 0.5, -0.7), xlim=(0, None))
-    axes.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=5)
     return figure

@@ -9,11 +9,12 @@ from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.storage import REPORT_FILE, SCENARIO_FILE, as_yaml
 from wplnc_sim.report import summary
 from wplnc_sim.report.channels import channel_figure
-from wplnc_sim.report.network import timeline_figure, topology_figure
+from wplnc_sim.report.network import topology_figure
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.regions import regions_animation, regions_figure
-from wplnc_sim.report.series import loss_figure, series_figure
+from wplnc_sim.report.series import deliveries_figure, loss_figure, series_figure
 from wplnc_sim.report.style import house_style
+from wplnc_sim.report.timeline import timeline_figure
 
 _MOST_RELAYS_DRAWN = 3
 
@@ -59,7 +60,9 @@ def _add_recording(page: Page, result: Result, recording: Recording, folder: Pat
         "timeline", "The first slots", timeline_figure(result["scenario"], recording.timeline)
     )
     relays = [name for name, fields in result["relays"].items() if fields["symbols"]]
-    if not relays:
+    if result.get("access"):
+        page.figure("deliveries", "Deliveries over time", deliveries_figure(result, series))
+    elif not relays:
         page.figure("series", "Error rate over time", series_figure(result, series, None))
     for index, relay in enumerate(relays[:_MOST_RELAYS_DRAWN]):
         suffix = f"_{index + 1}" if index else ""

@@ -64,6 +64,22 @@ def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
     return figure
 
 
+def deliveries_figure(result: Results, series: Series) -> Figure:
+    """For random access, where only intact frames arrive."""
+    first = series["first_exchange"]
+    slots = np.diff(first, append=2 * first[-1] - first[-2]) if len(first) > 1 else 1
+    frames = series["total.bits"] * result["total"]["delivered"] / max(result["total"]["bits"], 1)
+    figure = new_figure(7, 2.8)
+    axes = figure.subplots()
+    # The last window is seldom whole.
+    shown = slice(max(len(first) - 1, 1))
+    axes.plot(series["time_s"][shown], (frames / slots)[shown], ".-", ms=2, color=COLOURS[0])
+    axes.set(xlabel="Time at which they were offered (s)", ylabel="Frames delivered a slot")
+    axes.set_ylim(bottom=0)
+    axes.grid(True)
+    return figure
+
+
 def _window_lengths(result: Results, series: Series) -> Array:
     first = series["first_exchange"]
     width = first[1] if len(first) > 1 else 1

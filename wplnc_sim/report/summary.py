@@ -79,8 +79,10 @@ def headline(result: Results) -> str:
     snrs = sorted({link["snr_db"] for link in scenario["links"]})
     extremes = " to ".join(f"{each:g}" for each in snrs[:1] + snrs[1:][-1:])
     snr = f" at {extremes} dB" if snrs else ""
+    mac = f" over {scenario['mac']['type']}" if result.get("access") else ""
     return (
-        f"{scenario['scheme']}, {modulation}{snr}, {scenario['frame']['payload_bits']}-bit frames, "
+        f"{scenario['scheme']}{mac}, {modulation}{snr}, "
+        f"{scenario['frame']['payload_bits']}-bit frames, "
         f"seed {result['seed']}, {result['duration_s']:.4g} s simulated"
     )
 
@@ -88,11 +90,16 @@ def headline(result: Results) -> str:
 def tables(result: Results) -> list[Table]:
     flows = [(f"{flow['from']} -> {flow['to']}", flow) for flow in result["flows"]]
     flows.append(("total", result["total"]))
-    found = [_bit_table("Bits, end to end", "flow", flows), _frame_table(flows)]
+    found = [_frame_table(flows)]
+    # Under random access a frame with wrong bits is nobody's.
+    if not result.get("access"):
+        found.insert(0, _bit_table("Bits, end to end", "flow", flows))
     scenario = result["scenario"]
     is_queued = any(flow["traffic"]["type"] != "saturated" for flow in scenario["flows"])
     if is_queued or scenario["arq"] or len(result["relays"]) > 1 or len(flows) > 3:
         found.append(_delay_table(flows))
+    if result.get("access"):
+        found.append(_access_table(result["access"]))
     busy = [relay for relay, fields in result["relays"].items() if fields["symbols"]]
     if len(busy) > 1 and not any(result["relays"][relay]["compare"] for relay in busy):
         rows = [
@@ -171,6 +178,35 @@ def _delay_table(flows: list[tuple[str, Results]]) -> Table:
     )
 
 
+def _access_table(access: Results) -> Table:
+    columns = {
+        "slots": "slots",
+        "collisions": "collisions",
+        "recovered": "frames recovered",
+        "wrong_sets": "wrong sets",
+        "missed_senders": "missed senders",
+        "false_senders": "false senders",
+    }
+    rows = [
+        [name, *(f"{fields[key]:,}" for key in columns)]
+        for name, fields in access["receivers"].items()
+    ]
+    title = (
+        f"Random access: {number(access['load'])} sent and "
+        f"{number(access['frames_per_slot'])} delivered a slot"
+    )
+    return Table(title, ["receiver", *columns.values()], rows)
+
+
+def described_flow_fault(entry: Results) -> str:
+    """One entry of a result's `unresolved_flows`."""
+    return (
+        f"At the fixed gains of their links, sums coincide at {' and '.join(entry['listeners'])}. "
+        f"So {entry['to']} cannot solve for all of {' and '.join(entry['from'])}, at any SNR; "
+        "give those links other gains, or fading."
+    )
+
+
 def described_fade(fade: Results) -> str:
     """One entry of a result's `unresolved_fades`."""
     first, second = fade["senders"]
@@ -185,6 +221,7 @@ def described_fade(fade: Results) -> str:
 def notes(result: Results) -> list[str]:
     # Results stored by earlier releases lack the field.
     found = [described_fade(fade) for fade in result.get("unresolved_fades", ())]
+    found += map(described_flow_fault, result.get("unresolved_flows", ()))
     found.append("Goodput is in bits a symbol time.")
     total = result["total"]
     if result["scenario"]["code"]:
@@ -214,7 +251,7 @@ def notes(result: Results) -> list[str]:
         )
     if result["perfect_csi"]:
         found.append(f"Given the true channel: {', '.join(result['perfect_csi'])}.")
-    rates = [(result["total"], "ber")]
+    rates = [(result["total"], "fer" if result.get("access") else "ber")]
     rates += [(each, "ser") for r in result["relays"] for _, _, each in detectors(result, r)]
     if any(fields[name] is not None and not fields[f"{name}_ci"] for fields, name in rates):
         found.append(
@@ -222,7 +259,11 @@ def notes(result: Results) -> list[str]:
             "traffic, about 100 with a tracking detector, 20 Doppler periods, or about 20 bursts "
             "that fill a queue. A detector that is trained only once has none."
         )
-    if total["frames"] and total["drops"]["not_heard"] == total["frames"]:
+    if (
+        total["frames"]
+        and total["drops"]["not_heard"] == total["frames"]
+        and not result.get("access")
+    ):
         found.append(
             "No frame arrived. The built-in nodes hear only frames that begin with their slot, "
             "are sent by send_frame and carry their frame ids."

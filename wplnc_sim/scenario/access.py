@@ -5,7 +5,7 @@ from typing import Any
 from wplnc_sim.access.specs import RandomAccessSpec
 from wplnc_sim.netcode.addressing import NUMBER_BITS
 from wplnc_sim.nodes.specs import RelaySpec
-from wplnc_sim.phy.alphabet import MAX_COMBINATIONS_OF_MANY, MAX_PAIRS
+from wplnc_sim.phy.alphabet import most_senders
 from wplnc_sim.phy.constellation import constellation
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError
@@ -54,9 +54,7 @@ def with_access_defaults(scenario: Scenario) -> Scenario:
 
 def _max_senders(scenario: Scenario, mac: RandomAccessSpec) -> int:
     size = constellation(scenario.modulation).size
-    most = 2 if size**2 <= MAX_PAIRS else 1
-    while size ** (most + 1) <= MAX_COMBINATIONS_OF_MANY:
-        most += 1
+    most = most_senders(size)
     if mac.max_senders is not None and mac.max_senders > most:
         problem = f"the limit is {most} senders of {size} points, not {mac.max_senders}"
         raise BadValueError(problem, "mac", "max_senders")

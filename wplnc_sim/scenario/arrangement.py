@@ -1,20 +1,25 @@
 """From a scenario's flows to their hops, and the slot that each hop gets."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
 
 from wplnc_sim.access.planner.combining import acknowledgement_hops, plan_hops
 from wplnc_sim.access.planner.contention import Contention, contended_hops
 from wplnc_sim.access.planner.hops import Flow, PlanError
+from wplnc_sim.access.planner.joint import JointFlow
+from wplnc_sim.access.planner.joint_hops import joint_paths, links_used
 from wplnc_sim.access.planner.routes import Rivals, find_routes, routes_back
-from wplnc_sim.access.planner.schedule import Layout
+from wplnc_sim.access.planner.schedule import Layout, Paths
 from wplnc_sim.access.planner.slots import assign_slots
 from wplnc_sim.access.planner.solvability import check_solvable
 from wplnc_sim.scenario.access import random_access_of
+from wplnc_sim.scenario.joint_flows import joint_flow, joint_indices
+from wplnc_sim.scenario.links import Link
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError
-from wplnc_sim.topology import Topology
+from wplnc_sim.topology import Route, Topology
 
 
 class Arrangement(NamedTuple):
@@ -22,31 +27,65 @@ class Arrangement(NamedTuple):
     alone: dict[Flow, str]
     """Why a flow is combined nowhere."""
     contention: Contention | None
+    joint_flows: list[JointFlow]
     message_bits: Mapping[str, int]
     """By each node that sends short messages."""
 
 
-def arrange(scenario: Scenario, topology: Topology, flows: Mapping[Flow, int]) -> Arrangement:
+def arrange(
+    scenario: Scenario, topology: Topology, links: Sequence[Link], flows: Mapping[Flow, int]
+) -> Arrangement:
     """`flows` has each direction, with the index of its entry in the scenario."""
-    via = {flow: scenario.flows[index].via for flow, index in flows.items()}
+    joints = {each: joint_flow(scenario, topology, links, each) for each in joint_indices(scenario)}
+    via = {
+        flow: _rivals(scenario, topology, flow, index)
+        for flow, index in flows.items()
+        if index not in joints
+    }
     try:
         if random_access_of(scenario) is None:
-            return _scheduled(scenario, topology, via)
+            return _scheduled(scenario, topology, via, list(joints.values()))
         return _contended(scenario, topology, via)
     except PlanError as error:
         raise BadValueError(str(error), "flows", flows[error.flow]) from None
 
 
-def _scheduled(scenario: Scenario, topology: Topology, via: Rivals) -> Arrangement:
+def _rivals(scenario: Scenario, topology: Topology, flow: Flow, index: int) -> tuple[str, ...]:
+    """One of many pairs of ends uses only the relays between them, and only if it needs any."""
+    stated = scenario.flows[index]
+    if not (stated.has_many_ends and stated.via):
+        return stated.via
+    if topology.route(*flow) == flow:
+        return ()
+    return tuple(
+        relay for relay in stated.via if topology.carries(flow.source, relay, flow.destination)
+    )
+
+
+def _scheduled(
+    scenario: Scenario, topology: Topology, via: Rivals, joints: list[JointFlow]
+) -> Arrangement:
     routes = find_routes(topology, via)
-    back = {flow: routes_back(topology, flow, via[flow]) for flow in via if scenario.arq}
-    topology.tolerate_faint_links(chain(*routes.values(), *back.values()))
+    joined = {flow: path for joint in joints for flow, path in joint_paths(joint).items()}
+    back = _routes_back(topology, via, joined) if scenario.arq else {}
+    topology.tolerate_faint_links(chain(*routes.values(), *back.values(), *map(links_used, joints)))
     paths, alone = plan_hops(topology, routes, scenario.scheme)
     check_solvable(list(dict.fromkeys(chain(*paths.values()))), paths)
+    paths |= joined
     acks = {flow: acknowledgement_hops(flow, each) for flow, each in back.items()}
     slots = assign_slots(topology, paths.values())
     layout = Layout(paths, slots, acks, assign_slots(topology, acks.values()))
-    return Arrangement(layout, alone, None, {})
+    message_bits: Counter[str] = Counter()
+    for joint in joints:
+        message_bits |= Counter(joint.message_bits)
+    return Arrangement(layout, alone, None, joints, message_bits)
+
+
+def _routes_back(topology: Topology, via: Rivals, joined: Paths) -> dict[Flow, list[Route]]:
+    for flow, (first, *_) in joined.items():
+        if first.joint is not None and len(first.joint.destinations) > 1:
+            raise PlanError("under pnc, arq serves only flows with one destination", flow)
+    return {flow: routes_back(topology, flow, via.get(flow, ())) for flow in (*via, *joined)}
 
 
 def _contended(scenario: Scenario, topology: Topology, via: Rivals) -> Arrangement:
@@ -59,4 +98,4 @@ def _contended(scenario: Scenario, topology: Topology, via: Rivals) -> Arrangeme
     contention = Contention(topology, list(slots), has_arq=scenario.arq is not None)
     layout = Layout(paths, slots, {}, contention.ack_slots())
     message_bits = dict.fromkeys(chain(*contention.ack_turns), contention.ack_bits)
-    return Arrangement(layout, alone, contention, message_bits)
+    return Arrangement(layout, alone, contention, [], message_bits)

@@ -42,6 +42,7 @@ def check_channels(scenario: Scenario, planned: Plan) -> None:
         return
     _check_impairments(scenario, planned)
     _check_fading(scenario, planned)
+    _check_choosers(scenario, planned)
     for hop in planned.schedule.hops:
         for node, heard in hop.hears.items():
             if hop.is_amplified_on_arrival or hop.carries_noise:
@@ -107,6 +108,14 @@ def _profiles(
 
 def why_not_flat(scenario: Scenario, planned: Plan, node: str, senders: Sequence[str]) -> str:
     return Spread.of(_profiles(scenario, planned, node, senders)).described(planned.frame_format)
+
+
+def _check_choosers(scenario: Scenario, planned: Plan) -> None:
+    for joint in planned.joint_flows:
+        for relay in joint.choosers:
+            if cause := why_not_flat(scenario, planned, relay, joint.hears[relay]):
+                problem = f"choosing needs flat links, and {quoted(relay)} has {cause}"
+                raise BadValueError(problem, "nodes", relay, "hnc")
 
 
 def _check_maps(scenario: Scenario, planned: Plan, node: str, heard: Sequence[str]) -> None:

@@ -1,38 +1,33 @@
-"""Fills in the defaults that depend on other keys, and refuses what cannot run."""
+"""Refuses a scenario that cannot run."""
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
+from wplnc_sim.access.planner.joint import MAX_SOURCES
 from wplnc_sim.detectors.base import DetectorSetup
 from wplnc_sim.detectors.context_trainer import trainer_for
-from wplnc_sim.detectors.specs import LearnedSpec, ModelBasedSpec
+from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.nodes.specs import EndSpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
 from wplnc_sim.receiver.receiver import UNTRACKABLE
-from wplnc_sim.scenario.access import random_access_of, with_access_defaults
 from wplnc_sim.scenario.access_checks import check_listeners
 from wplnc_sim.scenario.channel_checks import check_channels, check_gains, why_not_flat
 from wplnc_sim.scenario.coding import (
+    check_changing_maps,
     check_map,
-    decoding_of,
-    frame_format,
-    usual_hnc,
-    with_code_defaults,
 )
+from wplnc_sim.scenario.defaults import DEFAULT_TRAINING_SYMBOLS, fill_defaults, with_forwarded_xors
 from wplnc_sim.scenario.links import Ends
-from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.scenario.model import MAX_FLOWS, Scenario
 from wplnc_sim.scenario.plan import Plan, detectors_at, plan, relays_of
 from wplnc_sim.scenario.sums import check_sums
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.tools.garbage import collected_afterwards
-from wplnc_sim.tools.registry import Spec
 from wplnc_sim.tools.seeds import Seeds
 
-DEFAULT_TRAINING_SYMBOLS = 2048
-DEFAULT_FRAMES = 1000
 _PILOTS_TRIED = 16
+_PURPOSES = {1: "estimate its channel", 2: "tell its two senders apart"}
 
 
 @collected_afterwards()
@@ -43,10 +38,11 @@ def complete(scenario: Scenario) -> Scenario:
     _check_ends(scenario, scenario.flows, "flows")
     _check_roles(scenario)
     check_gains(scenario)
-    filled = _fill_defaults(scenario)
+    filled = with_forwarded_xors(scenario, fill_defaults(scenario))
     for name, relay in relays_of(filled).items():
         check_map(filled, name, relay)
     planned = plan(filled)
+    check_changing_maps(filled, planned.air.agreed_maps)
     if planned.contention is not None:
         check_listeners(filled, planned, planned.contention)
     check_sums(scenario, filled, planned)
@@ -61,20 +57,27 @@ def _check_ends(scenario: Scenario, entries: Sequence[Ends], key: str) -> None:
         raise BadValueError("needs at least one entry, such as '- between: [A, B]'", key)
     seen: dict[tuple[str, str], int] = {}
     for index, entry in enumerate(entries):
-        first, second = entry.directions[0]
-        places: list[KeyPath] = [("between", 0), ("between", 1)]
-        for name, place in zip(
-            (first, second), places if entry.between else [("from",), ("to",)], strict=True
-        ):
+        for place, name in _named_nodes(entry):
             if name not in scenario.nodes:
                 message = f"unknown node {quoted(name)}; {suggestion(name, scenario.nodes)}"
                 raise BadValueError(message, key, index, *place)
-        if first == second:
-            raise BadValueError(f"joins {quoted(first)} to itself", key, index)
-        for direction in entry.directions:
-            if seen.setdefault(direction, index) != index:
+        for first, second in entry.directions:
+            if first == second:
+                raise BadValueError(f"joins {quoted(first)} to itself", key, index)
+            if (earlier := seen.setdefault((first, second), index)) != index:
                 ends = f"{quoted(first)} and {quoted(second)}"
-                raise BadValueError(f"joins {ends} twice: see {key}.{seen[direction]}", key, index)
+                raise BadValueError(f"joins {ends} twice: see {key}.{earlier}", key, index)
+    if key == "flows" and len(seen) > 2 * MAX_FLOWS:
+        raise BadValueError(f"the limit is {2 * MAX_FLOWS} directions, not {len(seen)}", key)
+
+
+def _named_nodes(entry: Ends) -> Iterator[tuple[KeyPath, str]]:
+    """Each with its place in the entry."""
+    for key, names in (("between", entry.between), ("from", entry.from_), ("to", entry.to)):
+        if isinstance(names, str):
+            yield (key,), names
+        else:
+            yield from (((key, place), name) for place, name in enumerate(names or ()))
 
 
 def _check_roles(scenario: Scenario) -> None:
@@ -93,7 +96,8 @@ def _check_roles(scenario: Scenario) -> None:
                 "the limit is one frame a symbol", "flows", index, "traffic", "rate_hz"
             )
         for place, relay in enumerate(flow.via):
-            if relay not in scenario.nodes or relay in (*flow.via[:place], *flow.directions[0]):
+            taken = (*flow.via[:place], *flow.sources, *flow.destinations)
+            if relay not in scenario.nodes or relay in taken:
                 hint = (
                     "it ends this flow, or is named twice"
                     if relay in scenario.nodes
@@ -108,64 +112,20 @@ def _check_roles(scenario: Scenario) -> None:
         raise BadValueError("must be shorter than stop.time_s", "warm_up_s")
 
 
-def _fill_defaults(scenario: Scenario) -> Scenario:
-    def with_csi(spec: Spec) -> Spec:
-        return _filled(spec, csi=scenario.csi) if isinstance(spec, ModelBasedSpec) else spec
-
-    scenario = with_code_defaults(with_access_defaults(scenario))
-    layout = frame_format(scenario)
-    if scenario.eb_n0_db is not None:
-        scenario = scenario.model_copy(update={"snr_db": scenario.eb_n0_db + layout.es_over_eb_db})
-    relays = {
-        name: _filled(
-            relay, hnc=usual_hnc(scenario), decoding=decoding_of(scenario, name, relay, layout)
-        ).model_copy(
-            update={
-                "detector": with_csi(relay.detector),
-                "compare": {label: with_csi(spec) for label, spec in relay.compare.items()},
-            }
-        )
-        for name, relay in relays_of(scenario).items()
-    }
-    ends = {
-        name: node.model_copy(update={"detector": with_csi(node.detector)})
-        for name, node in scenario.nodes.items()
-        if isinstance(node, EndSpec) and node.detector is not None
-    }
-    detectors = [dict(node)["detector"] for node in (*relays.values(), *ends.values())]
-    learns = any(map(_needs_training, detectors))
-    learns |= any(relay.hnc == "learned" for relay in relays.values())
-    learns &= random_access_of(scenario) is None
-    stop = _filled(scenario.stop, frames=None if scenario.stop.time_s else DEFAULT_FRAMES)
-    links = tuple(_filled(link, snr_db=scenario.snr_db) for link in scenario.links)
-    scenario = scenario.model_copy(
-        update={"nodes": scenario.nodes | relays | ends, "links": links, "stop": stop}
-    )
-    filled: Scenario = _filled(scenario, training_symbols=DEFAULT_TRAINING_SYMBOLS * learns)
-    return filled
-
-
-def _needs_training(spec: Spec) -> bool:
-    return not spec.weights if isinstance(spec, LearnedSpec) else dict(spec)["csi"] == "training"
-
-
-def _filled(params: Any, **defaults: Any) -> Any:
-    unset = {key: value for key, value in defaults.items() if getattr(params, key) is None}
-    return params.model_copy(update=unset)
-
-
 def _check_receivers(scenario: Scenario, planned: Plan) -> None:
     common = planned.frame_format
     schedule = planned.schedule
-    for (relay, _), mapping in planned.air.agreed_maps.items():
-        is_informed = mapping.chosen_by == "adaptive" and _map_csi(scenario, relay) == "perfect"
-        if mapping.chosen_by and not is_informed and scenario.frame.pilots < 2:
-            problem = f"{quoted(relay)} needs at least 2 to choose its map; raise frame.pilots"
+    for relay, senders in planned.choosers:
+        is_learned = (relay, senders) in planned.air.learned_centres
+        is_informed = not is_learned and _map_csi(scenario, relay) == "perfect"
+        if not is_informed and scenario.frame.pilots < len(senders):
+            need = f"{quoted(relay)} needs at least {len(senders)} to choose its map"
+            problem = f"{need}; raise frame.pilots"
             raise BadValueError(problem, "frame", "pilots")
     if planned.air.agreed_maps and scenario.csi == "tracked":
         raise BadValueError(UNTRACKABLE, "csi")
     formats = planned.air.formats
-    known = [common.known_symbols(row, _PILOTS_TRIED) for row in (0, 1)]
+    known = [common.known_symbols(row, _PILOTS_TRIED) for row in range(MAX_SOURCES)]
     receivers = {
         (node, senders, hop.is_detected)
         for hop in schedule.hops
@@ -176,7 +136,7 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
         alphabet = Alphabet([formats[sender].constellation for sender in senders])
         sent = alphabet.points[:, alphabet.pairs(known[: len(senders)])]
         fewest = next(count for count in range(1, sent.shape[1] + 1) if separable(sent[:, :count]))
-        purpose = "tell its two senders apart" if len(senders) > 1 else "estimate its channel"
+        purpose = _PURPOSES.get(len(senders), f"tell its {len(senders)} senders apart")
         need = f"{quoted(node)} needs at least {fewest} to {purpose}"
         for path, spec in detectors_at(scenario, node, is_detected):
             csi = getattr(spec, "csi", None) or scenario.csi

@@ -1,5 +1,6 @@
 """A scenario's channel code and HNC maps, and the combinations of them that cannot work."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,11 @@ from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.scenario.access import header_bits, random_access_of
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError
+
+_CODES_NEED_XOR = (
+    "a binary code needs xor: only the XOR of two codewords is itself a codeword that the relay "
+    "can decode, and further labels do not fit into bits"
+)
 
 
 def frame_format(scenario: Scenario) -> FrameFormat:
@@ -119,14 +125,18 @@ def check_map(scenario: Scenario, name: str, relay: RelaySpec) -> None:
     elif hnc in ("adaptive", "learned") and size > MOST_POINTS:
         problem = f"the limit is {MOST_POINTS} points for maps that change, not {size}"
     elif scenario.code is not None and not (
-        hnc == "xor" or (isinstance(hnc, tuple) and HncMap(np.array(hnc, np.uint8)).is_xor)
+        hnc in ("xor", "adaptive", "learned")
+        or (isinstance(hnc, tuple) and HncMap(np.array(hnc, np.uint8)).is_xor)
     ):
-        problem = (
-            "a binary code needs xor: only the XOR of two codewords is itself a codeword that "
-            "the relay can decode, and further labels do not fit into bits"
-        )
+        problem = _CODES_NEED_XOR
     if problem:
         raise BadValueError(problem, "nodes", name, "hnc")
+
+
+def check_changing_maps(scenario: Scenario, agreed: Iterable[tuple[str, tuple[str, ...]]]) -> None:
+    """In a joint flow a relay chooses among XORs, so there a code does no harm."""
+    for relay, _ in agreed if scenario.code is not None else ():
+        raise BadValueError(_CODES_NEED_XOR, "nodes", relay, "hnc")
 
 
 def check_chain_maps(hops: list[Hop], relays: dict[str, RelaySpec]) -> None:

@@ -2,6 +2,7 @@
 
 import json
 import math
+from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -31,6 +32,13 @@ MAX_FLOWS = 1000
 MAX_PAYLOAD_BITS = 2**21
 
 Name = Annotated[str, Field(min_length=1, max_length=200)]
+Names = str | tuple[str, ...]
+Sources = Annotated[
+    Names | None, about("With to: a source, or several. Under pnc up to 4 then send at once")
+]
+Destinations = Annotated[
+    Names | None, about("With from: a destination, or several that all get the same frames")
+]
 
 
 class Frame(Params):
@@ -68,15 +76,65 @@ class Waveform(Params):
 
 
 class Flow(Ends):
-    """Frames from one node to another. With `between`, each direction gets the same settings."""
+    """Frames from each source to each destination. All directions get the same settings."""
 
+    from_: Sources = Field(None, alias="from")  # type: ignore[assignment]
+    to: Destinations = None  # type: ignore[assignment]
     traffic: Annotated[TrafficSpec, about("When frames are offered")] = written("saturated")
     payload_bits: Annotated[
         int | None, about("By default the frame's", ge=1, le=MAX_PAYLOAD_BITS)
     ] = None
     via: Annotated[
-        tuple[str, ...], about("Rival relays, of which the best placed forwards", max_length=16)
+        tuple[str, ...],
+        about(
+            "Rival relays, of which the best placed forwards; with several ends, those that each "
+            "forward an XOR",
+            max_length=16,
+        ),
     ] = ()
+    forwards: Annotated[
+        dict[str, Names],
+        about("With several ends: by relay, the sources whose XOR it forwards", max_length=16),
+    ] = written({})
+
+    @model_validator(mode="after")
+    def _ends_fit(self) -> Self:
+        for key, names in (
+            () if self.between else (("from", self.sources), ("to", self.destinations))
+        ):
+            if not names or len(set(names)) < len(names):
+                raise BadValueError("name one or more nodes, each once", key)
+        if len(self.sources) * len(self.destinations) > MAX_FLOWS:
+            raise BadValueError(f"the limit is {MAX_FLOWS} pairs of a source and a destination")
+        if self.forwards and not self.has_many_ends:
+            problem = "would affect nothing: it is for a flow with several sources or destinations"
+            raise BadValueError(problem, "forwards")
+        return self
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return self.between or _listed(self.from_)
+
+    @property
+    def destinations(self) -> tuple[str, ...]:
+        return self.between or _listed(self.to)
+
+    @property
+    def has_many_ends(self) -> bool:
+        return not self.between and len(self.sources) * len(self.destinations) > 1
+
+    @property
+    def directions(self) -> list[tuple[str, str]]:
+        return (
+            super().directions if self.between else list(product(self.sources, self.destinations))
+        )
+
+    def forwarded_by(self, relay: str) -> tuple[str, ...]:
+        return _listed(self.forwards[relay])
+
+
+def _listed(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else names or ()
 
 
 class Arq(Params):

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from wplnc_sim.access.planner.contention import Contention
 from wplnc_sim.access.planner.hops import Flow
+from wplnc_sim.access.planner.joint import JointFlow, parts_of
 from wplnc_sim.access.planner.pilots import assign_pilots, pilot_rows
 from wplnc_sim.access.planner.schedule import Lengths, Schedule
 from wplnc_sim.access.planner.training import plan_training
@@ -28,8 +29,7 @@ from wplnc_sim.scenario.coding import (
     plain_map,
     short_format,
 )
-from wplnc_sim.scenario.edges import edges_of
-from wplnc_sim.scenario.geometry import derived_links
+from wplnc_sim.scenario.graph import graph_of
 from wplnc_sim.scenario.links import Link
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError, KeyPath
@@ -48,6 +48,9 @@ class Plan(NamedTuple):
     schedule: Schedule
     contention: Contention | None
     """Under random access."""
+    joint_flows: list[JointFlow]
+    choosers: list[tuple[str, tuple[str, ...]]]
+    """Each relay, with each set of senders for which it chooses anew what to forward."""
 
     @property
     def frame_format(self) -> FrameFormat:
@@ -94,10 +97,9 @@ def _formats_of(scenario: Scenario, common: FrameFormat) -> dict[str, FrameForma
 
 def plan(scenario: Scenario) -> Plan:
     rate = samples_per_symbol(scenario)
-    links = [*scenario.links, *derived_links(scenario)]
-    topology = Topology(scenario.nodes, relays_of(scenario), edges_of(scenario, links))
+    links, topology = graph_of(scenario)
     flows = {Flow(*ends): k for k, flow in enumerate(scenario.flows) for ends in flow.directions}
-    layout, alone, contention, message_bits = arrange(scenario, topology, flows)
+    layout, alone, contention, joints, message_bits = arrange(scenario, topology, links, flows)
     hops = list(dict.fromkeys(chain(*layout.paths.values())))
     guard = guard_of(scenario)
     ofdm = ofdm_of(scenario)
@@ -110,6 +112,7 @@ def plan(scenario: Scenario) -> Plan:
     assign_pilots(chain(hops, layout.ack_slots), rows, min(filter(None, counts), default=0))
     messages = _messages(scenario, message_bits, formats)
     agreed = agreed_maps(scenario, hops, formats)
+    choosers = [key for key, each in agreed.items() if each.chosen_by] + _joint_choosers(joints)
     air = AirInterface(
         frame_format=common,
         ack_format=ack_format,
@@ -118,7 +121,9 @@ def plan(scenario: Scenario) -> Plan:
         formats=formats,
         maps=_maps(scenario),
         agreed_maps=agreed,
-        learned_centres={key for key, each in agreed.items() if each.chosen_by == "learned"},
+        learned_centres={
+            each for each in choosers if dict(scenario.nodes[each[0]])["hnc"] == "learned"
+        },
         pilot_rows=rows,
         csi=scenario.csi,
         samples_per_symbol=sample_rates(scenario, rate),
@@ -140,7 +145,16 @@ def plan(scenario: Scenario) -> Plan:
     )
     origin = sum(turn.length + guard for turn in training)
     schedule = Schedule(layout, lengths, training, origin)
-    return Plan(links, topology, flows, alone, air, schedule, contention)
+    return Plan(links, topology, flows, alone, air, schedule, contention, joints, choosers)
+
+
+def _joint_choosers(joints: Iterable[JointFlow]) -> list[tuple[str, tuple[str, ...]]]:
+    return [
+        (relay, joint.names_in(part))
+        for joint in joints
+        for relay in joint.choosers
+        for part in reversed(parts_of(joint.mask_of(joint.hears[relay])))
+    ]
 
 
 def _messages(

@@ -13,6 +13,7 @@ from wplnc_sim.phy.alphabet import MAX_PAIRS
 from wplnc_sim.phy.constellation import Constellation, constellation
 from wplnc_sim.phy.multipath import FLAT
 from wplnc_sim.scenario.channels import fixed_gains, profile_of
+from wplnc_sim.scenario.fixed_sums import unresolved_sums
 from wplnc_sim.scenario.links import Link
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.scenario.plan import Plan, relays_of
@@ -40,7 +41,7 @@ def detected_sums(scenario: Scenario, planned: Plan) -> Iterator[Sum]:
     heard_together = {
         (node, senders)
         for hop in planned.schedule.hops
-        if hop.is_detected
+        if hop.is_detected and hop.joint is None
         for node in hop.hears
         for senders in hop.groups(node)
         if node in relays and len(senders) == 2
@@ -122,3 +123,12 @@ def unresolved_fades(scenario: Scenario, planned: Plan) -> list[dict[str, Any]]:
                 }
             )
     return found
+
+
+def unresolved_flows(scenario: Scenario, planned: Plan) -> list[dict[str, Any]]:
+    """The same for joint flows."""
+    found = [
+        unresolved_sums(scenario, planned.topology, planned.links, joint)
+        for joint in planned.joint_flows
+    ]
+    return [each for each in found if each is not None]

@@ -1,4 +1,4 @@
-"""Experiments on learning, schemes, maps, codes and channels. Each gives figures and a table."""
+"""Experiments on learning, schemes, maps, codes, channels and access, with figures and tables."""
 
 from os import PathLike
 from pathlib import Path
@@ -23,6 +23,7 @@ STUDIES = {
     "codes": "codes",
     "asynchrony": "asynchrony",
     "memory": "memory",
+    "random_access": "random_access",
 }
 
 

@@ -56,8 +56,7 @@ class Workbench:
                 "stop.frames": 3,
                 "warm_up_s": 0,
             }
-            relay = scenario.to_dict()["nodes"]["R"]
-            for path, spec in {"detector": relay["detector"], **_compared(relay)}.items():
+            for path, spec in _detectors(scenario.to_dict()["nodes"].get("R")).items():
                 # With a window it may meet links on which it has no perceptron to shorten.
                 if "epochs" in spec and (spec["standalone"] or not spec["window"]):
                     settings[f"nodes.R.{path}.epochs"] = 3
@@ -100,8 +99,11 @@ class Workbench:
         return self._tables
 
 
-def _compared(relay: Results) -> dict[str, Any]:
-    return {f"compare.{name}": spec for name, spec in relay["compare"].items()}
+def _detectors(relay: Results | None) -> dict[str, Any]:
+    if relay is None:
+        return {}
+    compared = {f"compare.{name}": spec for name, spec in relay["compare"].items()}
+    return {"detector": relay["detector"], **compared}
 
 
 def run_watched(network: Network, watch: Callable[[Receiver], None] = lambda _: None) -> Receiver:

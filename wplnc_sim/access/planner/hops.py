@@ -4,8 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from wplnc_sim.access.planner.joint import JointFlow
+
 Scheme = Literal["pnc", "nc", "routing", "analog"]
-Kind = Literal["plain", "coded", "sum", "analog", "echo", "wave", "ack"]
+Kind = Literal[
+    "plain", "coded", "sum", "analog", "echo", "wave", "ack", "gather", "report", "choice", "xor"
+]
 
 
 class Flow(NamedTuple):
@@ -33,6 +37,9 @@ class Hop:
     | analog, echo | the same two steps, but the relay only amplifies |
     | wave | every other node of a chain sends both flows combined |
     | ack | an acknowledgement, in a short slot |
+    | gather | a joint flow's sources all send; `senders[k]` sends `flows[k]` |
+    | report, choice | its relays tell a destination what they can detect, and are told what to |
+    | xor | one of its relays forwards the XOR of some of the sources |
     """
 
     kind: Kind
@@ -45,6 +52,10 @@ class Hop:
     """Which sequence of known symbols each sender uses. Two that send at once start on 0 and 1."""
     elected: bool = False
     """The senders are rival relays, of which only the best placed sends."""
+    joint: JointFlow | None = None
+    """The joint flow that it is a step of."""
+    follows: tuple["Hop", ...] = ()
+    """Those that must come before it within one exchange."""
 
     def __post_init__(self) -> None:
         if not self.pilot_rows:
@@ -52,7 +63,7 @@ class Hop:
 
     def sent_by(self, sender: str) -> tuple[Flow, ...]:
         """The flows of which a sender's packet holds a frame each."""
-        if self.kind in ("sum", "analog"):
+        if self.kind in ("sum", "analog", "gather"):
             return (self.flows[self.senders.index(sender)],)
         return self.flows
 
@@ -84,12 +95,12 @@ class Hop:
     @property
     def is_detected(self) -> bool:
         """Whether its listeners pass it through their detectors as it arrives."""
-        return self.kind not in ("analog", "echo", "ack")
+        return self.kind not in ("analog", "echo", "ack", "report", "choice")
 
     @property
     def is_message(self) -> bool:
         """Whether it carries a short message among the data slots, and no frames."""
-        return False
+        return self.kind in ("report", "choice")
 
     @property
     def is_amplified_on_arrival(self) -> bool:

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.topology import Topology
@@ -16,7 +16,7 @@ def assign_slots(topology: Topology, paths: Iterable[Sequence[Hop]]) -> dict[Hop
     hops = _in_travel_order(list(paths))
     # In travel order a frame gets far in one exchange; by saturation an exchange is often shorter.
     slots = _first_fit(topology, hops)
-    if _length(slots) > _most_at_one_node(hops):
+    if _length(slots) > _most_at_one_node(hops) and not any(hop.follows for hop in hops):
         slots = min(slots, _by_saturation(hops, _conflicts(topology, hops)), key=_length)
     renumbered = {slot: k for k, slot in enumerate(dict.fromkeys(slots[hop] for hop in hops))}
     return {hop: renumbered[slots[hop]] for hop in sorted(hops, key=lambda h: renumbered[slots[h]])}
@@ -33,15 +33,23 @@ def _most_at_one_node(hops: list[Hop]) -> int:
 
 
 def _in_travel_order(paths: list[Sequence[Hop]]) -> list[Hop]:
-    """Path by path, but a coded hop only after the hops that bring both its frames."""
+    """Path by path, but a hop only after those that it follows, or that bring its frames."""
     feeders: dict[Hop, list[Hop]] = defaultdict(list)
     for path in paths:
         for before, hop in pairwise(path):
             if hop.kind == "coded" and before.kind == "plain":
                 feeders[hop].append(before)
-    return list(
-        dict.fromkeys(each for path in paths for hop in path for each in (*feeders[hop], hop))
-    )
+    ordered: dict[Hop, None] = {}
+
+    def add(hop: Hop) -> None:
+        if hop not in ordered:
+            for earlier in hop.follows:
+                add(earlier)
+            ordered.update(dict.fromkeys([*feeders[hop], hop]))
+
+    for hop in chain(*paths):
+        add(hop)
+    return list(ordered)
 
 
 def _conflicts(topology: Topology, hops: list[Hop]) -> Conflicts:
@@ -69,7 +77,7 @@ def _first_fit(topology: Topology, hops: list[Hop]) -> dict[Hop, int]:
     sending: dict[str, int] = defaultdict(int)
     listening: dict[str, int] = defaultdict(int)
     in_use = 0
-    slots = {}
+    slots: dict[Hop, int] = {}
     for hop in hops:
         taken = 0
         for node in (*hop.senders, *hop.hears):
@@ -77,6 +85,8 @@ def _first_fit(topology: Topology, hops: list[Hop]) -> dict[Hop, int]:
         # A relay with many neighbours is often busy in every slot, and then they need no look.
         if taken != in_use:
             taken |= _disturbed_slots(topology, hop, sending, listening)
+        for earlier in hop.follows:
+            taken |= (2 << slots[earlier]) - 1
         lowest_free = ~taken & (taken + 1)
         slots[hop] = lowest_free.bit_length() - 1
         in_use |= lowest_free

@@ -1,0 +1,41 @@
+"""Study 13: what a receiver gains by keeping collisions."""
+
+from collections import defaultdict
+
+from wplnc_sim.studies.lines import Lines, lines_figure, lines_table
+from wplnc_sim.studies.workbench import Workbench
+
+_USERS = 8
+_LOAD = "Load (frames sent a slot)"
+_OFFERED = "Offered by each user (frames a second)"
+_GOODPUT = "Goodput (bits a symbol time)"
+
+
+def random_access(bench: Workbench) -> None:
+    """Eight users and one gateway: goodput against load."""
+    panels = {
+        "Equal gains": _saturated(bench, "aloha_load"),
+        "Rayleigh fading": _saturated(bench, "aloha_fading"),
+    }
+    bench.figure("random_access", "Slotted ALOHA, saturated", lines_figure(panels, _LOAD, _GOODPUT))
+    for title, lines in panels.items():
+        bench.table(lines_table(f"Goodput: {title.lower()}", "load", lines))
+
+    offered: Lines = defaultdict(dict)
+    for point in bench.sweep("offered_load"):
+        values = point["values"]
+        name = f"{values['mac']}, {values['scheme']}"
+        offered[name][values["flows.0.traffic.rate_hz"]] = point["total"]["goodput"]
+    figure = lines_figure({"": offered}, _OFFERED, _GOODPUT)
+    bench.figure("offered_load", "Poisson traffic, among users that hear each other", figure)
+    bench.table(lines_table("Goodput: Poisson traffic", "frames a second", offered))
+
+
+def _saturated(bench: Workbench, name: str) -> Lines:
+    lines: Lines = defaultdict(dict)
+    for point in bench.sweep(name):
+        values = point["values"]
+        most = values["mac.max_senders"]
+        label = "routing" if most == 1 else f"pnc, up to {most} senders"
+        lines[label][_USERS * values["mac.p"]] = point["total"]["goodput"]
+    return lines
