@@ -36,7 +36,10 @@ def arrange(
     scenario: Scenario, topology: Topology, links: Sequence[Link], flows: Mapping[Flow, int]
 ) -> Arrangement:
     """`flows` has each direction, with the index of its entry in the scenario."""
-    joints = {each: joint_flow(scenario, topology, links, each) for each in joint_indices(scenario)}
+    joints = {
+        index: joint_flow(scenario, topology, links, index)
+        for index in joint_indices(scenario, topology)
+    }
     via = {
         flow: _rivals(scenario, topology, flow, index)
         for flow, index in flows.items()

@@ -7,7 +7,7 @@ from wplnc_sim.nodes.specs import EndSpec
 from wplnc_sim.scenario.access import random_access_of, with_access_defaults
 from wplnc_sim.scenario.coding import decoding_of, frame_format, usual_hnc, with_code_defaults
 from wplnc_sim.scenario.graph import graph_of
-from wplnc_sim.scenario.joint_flows import joint_flow, joint_indices
+from wplnc_sim.scenario.joint_flows import joint_flow, joint_indices, may_have_joint_flows
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.tools.registry import Spec
@@ -55,12 +55,11 @@ def fill_defaults(scenario: Scenario) -> Scenario:
 
 def with_forwarded_xors(given: Scenario, filled: Scenario) -> Scenario:
     """Spells out `forwards`, while `given` still shows which relays were left to the planner."""
-    indices = joint_indices(filled)
-    if not indices:
+    if not may_have_joint_flows(filled):
         return filled
     links, topology = graph_of(filled)
     flows = list(filled.flows)
-    for index in indices:
+    for index in joint_indices(filled, topology):
         joint = joint_flow(filled.model_copy(update={"nodes": given.nodes}), topology, links, index)
         forwards = {relay: joint.names_in(mask) for relay, mask in joint.usual.items()}
         flows[index] = flows[index].model_copy(update={"forwards": forwards})

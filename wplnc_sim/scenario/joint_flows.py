@@ -18,11 +18,31 @@ from wplnc_sim.tools.errors import BadValueError, quoted, suggestion
 from wplnc_sim.topology import Topology
 
 
-def joint_indices(scenario: Scenario) -> list[int]:
-    """Under other schemes, and under random access, each pair of ends is a flow of its own."""
-    if scenario.scheme != "pnc" or random_access_of(scenario) is not None:
+def may_have_joint_flows(scenario: Scenario) -> bool:
+    is_planned_pnc = scenario.scheme == "pnc" and random_access_of(scenario) is None
+    return is_planned_pnc and any(flow.has_many_ends for flow in scenario.flows)
+
+
+def joint_indices(scenario: Scenario, topology: Topology) -> list[int]:
+    """In any other flow with many ends, each source and destination make a flow of their own."""
+
+    def is_joint(flow: Flow) -> bool:
+        is_direct = all(topology.carries(*ends) for ends in flow.directions)
+        is_broadcast = is_direct and len(flow.sources) == 1
+        return bool(flow.via or flow.forwards or is_broadcast or _between(flow, topology))
+
+    if not may_have_joint_flows(scenario):
         return []
-    return [index for index, flow in enumerate(scenario.flows) if flow.has_many_ends]
+    return [k for k, flow in enumerate(scenario.flows) if flow.has_many_ends and is_joint(flow)]
+
+
+def _between(flow: Flow, topology: Topology) -> list[str]:
+    return [
+        relay
+        for relay in sorted(topology.relays - {*flow.sources, *flow.destinations})
+        if any(topology.carries(source, relay) for source in flow.sources)
+        and any(topology.carries(relay, end) for end in flow.destinations)
+    ]
 
 
 def joint_flow(
@@ -58,12 +78,7 @@ def _relays(stated: Flow, topology: Topology) -> tuple[str, ...]:
         if len(ends) > most:
             problem = f"under pnc on a schedule the limit is {most} nodes here, not {len(ends)}"
             raise BadValueError(f"{problem}; write several flows", key)
-    between = [
-        relay
-        for relay in sorted(topology.relays - {*stated.sources, *stated.destinations})
-        if any(topology.carries(source, relay) for source in stated.sources)
-        and any(topology.carries(relay, end) for end in stated.destinations)
-    ]
+    between = _between(stated, topology)
     for place, relay in enumerate(stated.via):
         if relay not in between:
             problem = f"{quoted(relay)} is not a relay from one of its sources to a destination"
@@ -159,7 +174,7 @@ def _why_unsolvable(joint: JointFlow, options: Mapping[str, Risks]) -> str:
         ]
         free = {relay: dict.fromkeys(parts_of(joint.reach[relay]), NO_RISK) for relay in options}
         advice = (
-            "give it more relays or links"
+            "give it more relays or links, or use scheme: routing"
             if joint.safest(free) is None
             else "choose other XORs with the flow's key forwards, or use hnc: adaptive"
         )

@@ -99,6 +99,8 @@ class JointDestination:
         if layout.has_crc and not layout.passes_crc(packet.symbols, len(packet.frames)):
             return
         mask = self._joint.mask_of(frame.source for frame in packet.frames)
+        if holds(self._known, mask):
+            return
         self._known = widened(self._known, mask)
         for plain in self._solver.add(packet):
             own = plain.frames[0]._replace(destination=node.name)
