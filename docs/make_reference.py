@@ -18,7 +18,10 @@ def reference():
     for part in (*file_parts(), *registered_parts()):
         if part.group != group:
             group = part.group
-            lines += ["", "## Keys" if group == "file" else f"## {group.capitalize()} types"]
+            lines += [
+                "",
+                "## Keys" if group == "file" else f"## {group[0].upper()}{group[1:]} types",
+            ]
         name = part.name.capitalize() if group == "file" else f"`{part.name}`"
         lines += ["", f"### {name}", "", part.summary]
         if part.keys:

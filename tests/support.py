@@ -78,3 +78,30 @@ def wplnc(capsys, *arguments):
         patch.setattr(sys, "argv", ["wplnc", *map(str, arguments)])
         main()
     return Finished(exit_.value.code, *capsys.readouterr())
+
+
+BLOCK_FADING = {"type": "rayleigh", "block": "exchange"}
+
+
+def crowd(users, fading=None, gains=None, detector=None, seconds=1, **top):
+    """Under slotted ALOHA with ARQ, to the gateway G."""
+    names = [f"U{k}" for k in range(users)]
+    gateway = {"behaviour": "sink", "detector": detector}
+    return {
+        "snr_db": 20,
+        "mac": "aloha",
+        "frame": {"payload_bits": 128, "pilots": 64, "crc": "crc32"},
+        "arq": {},
+        "nodes": dict.fromkeys(names, "source") | {"G": gateway},
+        "links": [
+            {"between": [name, "G"], "fading": fading, "gain": gain}
+            for name, gain in zip(names, gains or [1] * users, strict=True)
+        ],
+        "flows": [{"from": names, "to": "G"}],
+        "stop": {"time_s": seconds},
+        **top,
+    }
+
+
+def aloha(p, **settings):
+    return {"type": "aloha", "p": p, **settings}

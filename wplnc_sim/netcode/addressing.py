@@ -66,6 +66,13 @@ class Addressing:
         return galois.values_at([self._places[flow] for flow in flows], sums)
 
 
+class Reading(NamedTuple):
+    packet: Packet
+    """Without its stamps."""
+    senders: list[str]
+    """Of each of its frames."""
+
+
 class _LastHeard(NamedTuple):
     number: int = 0
     slot: int = 0
@@ -79,8 +86,8 @@ class HeaderReader:
         self._contents = contents
         self._last_heard: dict[Ends, _LastHeard] = {}
 
-    def read(self, symbols: Symbols, senders: Sequence[str], slot: int) -> Packet | None:
-        """The packet, without its stamps, if these (1, n) symbols are the XOR of the senders'."""
+    def read(self, symbols: Symbols, senders: Sequence[str], slot: int) -> Reading | None:
+        """None unless these (1, n) symbols are the XOR of the senders' packets."""
         guesses = product(*(self._contents[sender] for sender in senders))
         for contents in islice(guesses, _MOST_CONTENTS_GUESSED):
             flows = tuple(chain(*contents))
@@ -98,7 +105,8 @@ class HeaderReader:
                 if self._addressing.layout.passes_crc(packet.symbols, len(frames)):
                     for frame in frames:
                         self._last_heard[frame[:2]] = _LastHeard(frame.number, slot)
-                    return packet
+                    by_sender = zip(senders, contents, strict=True)
+                    return Reading(packet, [name for name, held in by_sender for _ in held])
         return None
 
     def _frames_ending_in(self, flow: Ends, short: int, slot: int, most: int) -> list[FrameId]:

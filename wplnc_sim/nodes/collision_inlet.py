@@ -33,7 +33,10 @@ class SolvingInlet:
         has_arq: bool,
     ) -> None:
         self._node = node
-        self._wanted = {flow for hop in hops for flow in hop.wanted_by(node.name)}
+        self._upstream: Mapping[tuple[str, str], str] = {
+            flow: hop.senders[0] for hop in hops for flow in hop.wanted_by(node.name)
+        }
+        """By each flow that it is to take, the neighbour that is to send it."""
         self._pairs = {
             frozenset(hop.flows): hop.flows
             for _, hop in node.schedule.data_parts(node.name)
@@ -46,31 +49,29 @@ class SolvingInlet:
         self._solver = Solver(stored_packets)
         self._taken: dict[tuple[str, str], dict[int, None]] = defaultdict(dict)
         """By flow, the latest numbers."""
-        self._newest: dict[tuple[str, str], int] = {}
-        """By flow, the highest number that it has heard of."""
+        self._latest: dict[tuple[str, str], FrameId] = {}
+        """By flow, the frame that it last heard from that neighbour."""
 
     def take(self, heard: Reception) -> list[FrameId]:
         """Returns the frames to acknowledge, at most one of each flow."""
-        _, packets, receiver = self._node.resolve(heard)
+        _, packets, frames, receiver = self._node.resolve(heard)
         if receiver is None:
             return []
-        named = [frame for packet in packets for frame in packet.frames]
-        for frame in named:
-            self._newest[frame[:2]] = max(frame.number, self._newest.get(frame[:2], 0))
+        # A frame may also be overheard, before or after its hop to this node.
+        named = [frame for sender, frame in frames if self._upstream.get(frame[:2]) == sender]
+        self._latest |= {frame[:2]: frame for frame in named}
         solved = [plain for packet in packets for plain in self._solve(packet)]
         pairs = [packet for packet in packets if self._flows_of_pair(packet)]
         for packet in (*solved, *pairs):
             if any(map(self._is_new, packet.frames)):
                 self._take(packet, receiver, heard)
-        # Its sender has given up on a frame that is solved after a newer one was heard.
-        awaited = [
-            frame
-            for (frame,) in (packet.frames for packet in solved)
-            if frame.number == self._newest[frame[:2]]
-        ]
         # One that was taken before is acknowledged again: the first acknowledgement was lost.
-        by_flow = {frame[:2]: frame for frame in (*awaited, *named) if self._is_taken(frame)}
-        return list(by_flow.values())
+        concerned = dict.fromkeys([*named, *(packet.frames[0] for packet in solved)])
+        return [frame for frame in concerned if self._is_awaited(frame) and self._is_taken(frame)]
+
+    def _is_awaited(self, frame: FrameId) -> bool:
+        """Its sender no longer waits for a frame once it has sent another."""
+        return self._latest.get(frame[:2]) == frame
 
     def _solve(self, packet: Packet) -> list[Packet]:
         for frame in packet.frames:
@@ -87,7 +88,7 @@ class SolvingInlet:
         return frame.number in self._taken[frame[:2]]
 
     def _is_new(self, frame: FrameId) -> bool:
-        return frame[:2] in self._wanted and not self._is_taken(frame)
+        return frame[:2] in self._upstream and not self._is_taken(frame)
 
     def _take(self, packet: Packet, receiver: Receiver, heard: Reception) -> None:
         new = list(filter(self._is_new, packet.frames))

@@ -9,8 +9,8 @@ import numpy as np
 
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.signals import Reception
-from wplnc_sim.netcode.addressing import HeaderReader
-from wplnc_sim.netcode.packet import Packet
+from wplnc_sim.netcode.addressing import HeaderReader, Reading
+from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.netcode.spans import NOTHING, holds, widened
 from wplnc_sim.phy.activity import Activity, ActivityDetector
 from wplnc_sim.receiver.bank import ReceiverBank
@@ -24,6 +24,8 @@ class Resolution(NamedTuple):
     """Those that it recognised, the strongest first."""
     packets: list[Packet]
     """The frames and XORs of frames that passed their CRC. None follows from the others."""
+    frames: list[tuple[str, FrameId]]
+    """Those in the packets, each after the neighbour that sent it."""
     receiver: Receiver | None
     """The one that detected them."""
 
@@ -72,10 +74,13 @@ class CollisionReceiver:
         # With no pilots at all the channel is known, and nothing needs to be told apart.
         strongest = (measured if len(pilots) else senders)[: self._max_senders]
         if not strongest:
-            return Resolution(senders, [], None)
+            return Resolution(senders, [], [], None)
         receiver = self._bank.receiver(tuple(sorted(strongest)), None)
-        packets = self._packets(receiver, self._without_weaker_pilots(heard, activity))
-        return Resolution(senders, packets, receiver)
+        readings = self._read(receiver, self._without_weaker_pilots(heard, activity))
+        frames = [
+            pair for packet, names in readings for pair in zip(names, packet.frames, strict=True)
+        ]
+        return Resolution(senders, [each.packet for each in readings], frames, receiver)
 
     def _without_weaker_pilots(self, heard: Reception, activity: Activity) -> Reception:
         """The other senders' payloads stay, as noise, but they need not spoil the estimates."""
@@ -87,19 +92,19 @@ class CollisionReceiver:
         train[0, : len(theirs)] -= theirs
         return Reception(heard.start, train, {})
 
-    def _packets(self, receiver: Receiver, heard: Reception) -> list[Packet]:
+    def _read(self, receiver: Receiver, heard: Reception) -> list[Reading]:
         slot = self._slot_at(heard.start)
-        packets = []
+        readings = []
         passed = NOTHING
         for mask, places in _parts(len(receiver.senders)):
             if holds(passed, mask):
                 continue
             senders = [receiver.senders[place] for place in places]
-            packet = self._reader.read(receiver.xor_of(heard, places), senders, slot)
-            if packet is not None:
-                packets.append(packet)
+            reading = self._reader.read(receiver.xor_of(heard, places), senders, slot)
+            if reading is not None:
+                readings.append(reading)
                 passed = widened(passed, mask)
-        return packets
+        return readings
 
 
 @cache
