@@ -51,6 +51,14 @@ def test_all_frames_cross_a_chain_whose_relays_overhear_what_they_passed_on():
     assert_all_arrive(wplnc_sim.run(chain(3, frames=60) | CONTENDING))
 
 
+def test_a_destination_that_overhears_does_not_drown_out_the_relays_acknowledgement():
+    scenario = two_way(frames=20, **CONTENDING)
+    scenario["links"].append({"between": ["A", "B"]})
+    result = wplnc_sim.run(scenario, {"flows.0": {"from": "A", "to": "B", "via": ["R"]}})
+    assert_all_arrive(result)
+    assert result["total.retransmissions"] < 60
+
+
 def test_several_pairs_share_a_relay():
     ends = [f"{side}{k}" for k in range(3) for side in "AB"]
     scenario = {

@@ -103,6 +103,7 @@ def test_a_choice_that_is_lost_delivers_no_frame_twice():
         (layered("adaptive"), {"snr_db": 300}),
         (layered("adaptive"), {"snr_db": 10, "frame.crc": "crc32", "arq": {"retries": 30}}),
         (layered(), {"scheme": "routing"}),
+        (layered(), {"mac": "aloha", "frame.crc": "crc32", "arq": {}}),
     ],
 )
 def test_every_frame_arrives(scenario, changes):
@@ -113,11 +114,17 @@ def test_every_frame_arrives(scenario, changes):
 
 def test_with_a_crc_a_spare_relay_makes_up_for_another():
     checked = {"frame.crc": "crc32", "snr_db": 15}
-    spare = {"flows.0.forwards": {"R1": "S1", "R2": "S2", "R3": ["S1", "S2"]}}
     two = wplnc_sim.run(layered(frames=500), checked)
-    three = wplnc_sim.run(layered(relays=3, frames=500), checked | spare)
+    three = wplnc_sim.run(layered(relays=3, frames=500), checked)
     assert three["total.fer"] < 0.6 * two["total.fer"]
     assert three["total.undetected_errors"] == 0
+
+
+@pytest.mark.parametrize("failed", ["R1", "R2", "R3"])
+def test_frames_and_acknowledgements_get_past_any_one_failed_relay(failed):
+    changes = {"frame.crc": "crc32", "arq": {}, f"nodes.{failed}.outages": [{"at_s": 0}]}
+    result = wplnc_sim.run(layered(relays=3, frames=20, snr_db=60), changes)
+    assert (result["total.delivered"], result["total.retransmissions"]) == (40, 0)
 
 
 def test_the_planner_suits_a_fixed_choice_to_fixed_gains():
@@ -166,7 +173,7 @@ def test_sources_with_no_relay_between_take_turns():
         (layered(None, 3, 3), {"modulation": "16qam"}, "the limit for this modulation is 2"),
         (layered("modulo"), {}, "a relay forwards an XOR"),
         (layered(), {"flows.0.forwards": {"R1": "D"}}, "sources that it hears: S1, S2"),
-        (layered(), {"flows.0.forwards": {"R9": "S1"}}, "not a relay of this flow"),
+        (layered(), {"flows.0.forwards": {"R9": "S1"}}, "'R9' is not a relay"),
         (layered(), {"flows.0.from": ["S1", "S1"]}, "each once"),
         (layered(), {"flows.0.from": ["S1", "S7"]}, "flows.0.from.1: unknown node 'S7'"),
         (layered("adaptive"), {"links.0": {"from": "R1", "to": "D"}}, "a link to and from each"),

@@ -8,6 +8,7 @@ from typing import Any
 import simpy
 
 from wplnc_sim.access.base import NodeError
+from wplnc_sim.access.specs import MACS
 from wplnc_sim.engine.clock import Clock, Steps
 from wplnc_sim.tools.errors import RunError, users_traceback
 
@@ -51,7 +52,9 @@ class Processes:
         while inspect.isgenerator(steps.gi_yieldfrom):
             steps = steps.gi_yieldfrom
         place = f"{steps.gi_code.co_filename}, line {steps.gi_frame.f_lineno}"
-        advice = f"{place}: yield an event, such as node.wait(10) or node.listen()"
+        is_mac = any(steps.gi_code is mac.factory.__code__ for mac in MACS.types.values())
+        example = "contender.next_slot()" if is_mac else "node.wait(10) or node.listen()"
+        advice = f"{place}: yield an event, such as {example}"
         return self._failure(f"node {name!r}", RunError(advice))
 
     def _failure(self, who: str, error: Exception) -> RunError:

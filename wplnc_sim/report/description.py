@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import combinations, groupby
 
 from wplnc_sim.codes.convolutional import Convolutional
 from wplnc_sim.codes.frame import CodedFormat
@@ -41,6 +41,7 @@ def overview(scenario: Scenario) -> list[str]:
         *_code_and_energy(scenario, frame),
         *_waveform(frame, max(planned.air.samples_per_symbol.values())),
         f"{_exchange(scenario, planned)}: {1e3 * schedule.exchange / scenario.symbol_rate:.4g} ms.",
+        *_hidden_nodes(planned),
         *_forwarding(planned),
         f"{schedule.origin} symbols of training, then {len(planned.flows)} flow(s) "
         f"for {' or '.join(ends)}.",
@@ -79,6 +80,13 @@ def _exchange(scenario: Scenario, planned: Plan) -> str:
         f"Under {scenario.scheme} an exchange is {schedule.data_slots - len(short)} slot(s) of "
         f"{schedule.slot} symbols{agreeing}{acks}"
     )
+
+
+def _hidden_nodes(planned: Plan) -> Iterator[str]:
+    if planned.contention is not None and planned.schedule.sensing:
+        pairs = list(combinations(planned.contention.contents, 2))
+        if hidden := sum(pair not in planned.topology.edges for pair in pairs):
+            yield f"{hidden} of {len(pairs)} pair(s) of contenders cannot sense each other."
 
 
 def _forwarding(planned: Plan) -> Iterator[str]:

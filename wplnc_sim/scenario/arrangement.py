@@ -60,9 +60,10 @@ def _rivals(scenario: Scenario, topology: Topology, flow: Flow, index: int) -> t
         return stated.via
     if topology.route(*flow) == flow:
         return ()
-    return tuple(
+    between = tuple(
         relay for relay in stated.via if topology.carries(flow.source, relay, flow.destination)
     )
+    return between if random_access_of(scenario) is None else between[:1]
 
 
 def _scheduled(
@@ -85,10 +86,17 @@ def _scheduled(
 
 
 def _routes_back(topology: Topology, via: Rivals, joined: Paths) -> dict[Flow, list[Route]]:
+    passing_on = dict(via)
     for flow, (first, *_) in joined.items():
-        if first.joint is not None and len(first.joint.destinations) > 1:
+        assert first.joint is not None
+        if len(first.joint.destinations) > 1:
             raise PlanError("under pnc, arq serves only flows with one destination", flow)
-    return {flow: routes_back(topology, flow, via.get(flow, ())) for flow in (*via, *joined)}
+        passing_on[flow] = tuple(
+            relay
+            for relay in first.joint.usual
+            if topology.carries(flow.destination, relay, flow.source)
+        )
+    return {flow: routes_back(topology, flow, relays) for flow, relays in passing_on.items()}
 
 
 def _contended(scenario: Scenario, topology: Topology, via: Rivals) -> Arrangement:

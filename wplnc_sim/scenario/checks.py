@@ -106,6 +106,10 @@ def _check_roles(scenario: Scenario) -> None:
                 raise BadValueError(
                     f"cannot go via {quoted(relay)}; {hint}", "flows", index, "via", place
                 )
+        for name in flow.forwards:
+            if name not in (relays := relays_of(scenario)):
+                problem = f"{quoted(name)} is not a relay; {suggestion(name, relays)}"
+                raise BadValueError(problem, "flows", index, "forwards", name)
     if scenario.arq is not None and scenario.frame.crc == "none":
         raise BadValueError("needs a check to tell damaged frames; set frame.crc to crc32", "arq")
     if scenario.warm_up_s >= (scenario.stop.time_s or math.inf):

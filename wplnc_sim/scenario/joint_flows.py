@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 from wplnc_sim.access.planner import joint as limits
 from wplnc_sim.access.planner.joint import JointFlow, parts_of, singles_of
@@ -16,6 +17,11 @@ from wplnc_sim.scenario.links import Link
 from wplnc_sim.scenario.model import Flow, Scenario
 from wplnc_sim.tools.errors import BadValueError, quoted, suggestion
 from wplnc_sim.topology import Topology
+from wplnc_sim.topology.quality import NEGLIGIBLE_RISK
+
+# Risks are logarithms.
+_SOMEWHAT_RISKIER = 2.0
+_NEGLIGIBLE_RISK = math.log(NEGLIGIBLE_RISK)
 
 
 def may_have_joint_flows(scenario: Scenario) -> bool:
@@ -153,8 +159,31 @@ def _solvable(joint: JointFlow, options: Mapping[str, Risks]) -> JointFlow:
     for direct in (needed, reach):
         planned = replace(joint, direct=direct)
         if (usual := planned.safest(options)) is not None:
-            return replace(planned, usual=usual)
+            return replace(planned, usual=_with_useful_spares(planned, usual, options))
     raise BadValueError(_why_unsolvable(planned, options))
+
+
+def _with_useful_spares(
+    joint: JointFlow, usual: dict[str, int], options: Mapping[str, Risks]
+) -> dict[str, int]:
+    """A relay that is not needed gets the XOR that makes up for the loss of most others."""
+
+    def is_solved_without(lost: str, masks: Mapping[str, int]) -> bool:
+        fixed = {relay: {mask: NO_RISK} for relay, mask in masks.items() if relay != lost}
+        return joint.safest(fixed) is not None
+
+    def losses_survived(relay: str, mask: int) -> int:
+        return sum(is_solved_without(lost, usual | {relay: mask}) for lost in usual)
+
+    for relay in usual:
+        if len(options[relay]) > 1 and is_solved_without(relay, usual):
+            risks = options[relay]
+            bearable = max(risks[usual[relay]] + _SOMEWHAT_RISKIER, _NEGLIGIBLE_RISK)
+            safest_first = sorted(
+                (mask for mask in risks if risks[mask] <= bearable), key=risks.__getitem__
+            )
+            usual[relay] = max(safest_first, key=partial(losses_survived, relay))
+    return usual
 
 
 def _why_unsolvable(joint: JointFlow, options: Mapping[str, Risks]) -> str:
