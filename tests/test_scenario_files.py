@@ -11,6 +11,7 @@ from support import two_way
 
 import wplnc_sim
 from wplnc_sim import InputError
+from wplnc_sim.scenario.axes import axes_of
 from wplnc_sim.scenario.loader import vary
 from wplnc_sim.scenario.shipped import shipped_topologies
 
@@ -118,9 +119,10 @@ def test_names_stay_as_typed(load, name):
 
 def last_point(scenario):
     """Swept values stay as they were typed until they are used."""
-    return vary(scenario, {key: values[-1] for key, values in scenario.sweep.items()})[
-        0
-    ], scenario.expect
+    return vary(
+        scenario,
+        {key: values[-1] for axis in axes_of(scenario.sweep) for key, values in axis.items()},
+    )[0], scenario.expect
 
 
 @pytest.mark.usefixtures("either_parser")

@@ -33,4 +33,6 @@ stop: {time_s: 5}
 
 sweep:
   mac.p: [0.0125, 0.0625:0.0625:0.5]
-  mac.max_senders: [1, 2, 4]     # with 1 it is the same as routing
+  together:
+    scheme: [routing, pnc, pnc]
+    mac.max_senders: [1, 2, 4]

@@ -4,7 +4,7 @@ from typing import Any
 
 from wplnc_sim.experiment.measure import Measurement
 from wplnc_sim.experiment.network import Network
-from wplnc_sim.experiment.result import NoSuchPathError, look_up
+from wplnc_sim.experiment.result import NoSuchPathError, matches
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.tools.errors import BadValueError
 
@@ -17,9 +17,9 @@ def check_paths(scenario: Scenario) -> None:
     empty |= {"seed": scenario.seed, "scenario": scenario.to_dict()}
     for path in scenario.expect:
         # What behaviours record is known only afterwards.
-        if not any(path.startswith(f"nodes.{name}.") for name in scenario.nodes):
+        if not any(path.startswith(f"nodes.{name}.") for name in (*scenario.nodes, "*")):
             try:
-                _number_at(empty, path)
+                _numbers_at(empty, path)
             except NoSuchPathError as error:
                 raise scenario.refusal(BadValueError(str(error), "expect", path)) from None
 
@@ -27,27 +27,28 @@ def check_paths(scenario: Scenario) -> None:
 def evaluate(scenario: Scenario, data: dict[str, Any]) -> list[dict[str, Any]]:
     """An entry for each expectation. `failure` is None if it was met."""
     entries = []
-    for path, bounds in scenario.expect.items():
+    for pattern, bounds in scenario.expect.items():
+        limits = {"min": bounds.min, "max": bounds.max}
         try:
-            value = _number_at(data, path)
-            exists = True
-            failure = _failure(value, bounds.min, bounds.max)
+            entries += [
+                {"path": path, **limits, "value": value, "exists": True}
+                | {"failure": _failure(value, bounds.min, bounds.max)}
+                for path, value in _numbers_at(data, pattern).items()
+            ]
         except NoSuchPathError as error:
-            value = None
-            exists = False
-            failure = f"does not exist: {error}"
-        entry = {"path": path, "min": bounds.min, "max": bounds.max, "value": value}
-        entries.append(entry | {"exists": exists, "failure": failure})
+            entry = {"path": pattern, **limits, "value": None, "exists": False}
+            entries.append(entry | {"failure": f"does not exist: {error}"})
     return entries
 
 
-def _number_at(data: dict[str, Any], path: str) -> float | None:
-    value = look_up(data, path)
-    if value is None or isinstance(value, int | float):
-        return value
-    below = list(value) if isinstance(value, dict) else ["0"] if isinstance(value, list) else []
-    hint = f"; name one of its parts, such as {path}.{below[0]}" if below else ""
-    raise NoSuchPathError(f"this is not a number{hint}")
+def _numbers_at(data: dict[str, Any], pattern: str) -> dict[str, float | None]:
+    found = matches(data, pattern)
+    for path, value in found.items():
+        if not (value is None or isinstance(value, int | float)):
+            below = list(value) if isinstance(value, dict) else ["0"] * isinstance(value, list)
+            hint = f"; name one of its parts, such as {path}.{below[0]}" if below else ""
+            raise NoSuchPathError(f"this is not a number{hint}")
+    return found
 
 
 def _failure(value: float | None, low: float | None, high: float | None) -> str | None:

@@ -7,6 +7,7 @@ import numpy as np
 
 from wplnc_sim.metrics.scores import DROP_CAUSES, FrameScore
 from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.stats.ratio import PairedErrors
 
 Fields = dict[str, Any]
 Sums = dict[str, float]
@@ -15,6 +16,11 @@ Sums = dict[str, float]
 def rate_fields(name: str, moments: Moments) -> Fields:
     interval = moments.interval()
     return {name: moments.rate, f"{name}_ci": list(interval) if interval else None}
+
+
+def ratio_fields(paired: PairedErrors) -> Fields:
+    interval = paired.interval()
+    return {"ratio": paired.ratio, "ratio_ci": list(interval) if interval else None}
 
 
 def sums_of(score: FrameScore, symbols: int, symbol_rate: float) -> Sums:

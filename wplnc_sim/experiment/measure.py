@@ -10,6 +10,7 @@ from wplnc_sim.experiment.frame_fields import (
     frame_fields,
     latency_percentiles,
     rate_fields,
+    ratio_fields,
     sums_of,
 )
 from wplnc_sim.experiment.network import Network
@@ -21,6 +22,7 @@ from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import relays_of
 from wplnc_sim.scenario.sums import unresolved_fades, unresolved_flows
 from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.stats.ratio import PairedErrors
 
 _DECODED_FIELDS = ("frames", "frame_errors", "fer", "fer_ci", "bits", "bit_errors", "ber", "ber_ci")
 
@@ -36,7 +38,7 @@ class Measurement:
         self.moments: dict[str, Moments] = {}
         """By the rate's path in the results. Unlike intervals, they add up over runs."""
         self.sums: Sums = {}
-        """Behind the total's other fields. They too add up over runs."""
+        """Behind the total's other fields, `access` and the ratios. They too add up over runs."""
 
     def fields(self) -> Fields:
         flows = [
@@ -55,7 +57,7 @@ class Measurement:
             "relays": {
                 name: self._detector(name, None)
                 | {"queue": self._queue(self._ledger.queues[name])}
-                | {"compare": {label: self._detector(name, label) for label in spec.compare}}
+                | {"compare": {label: self._compared(name, label) for label in spec.compare}}
                 for name, spec in relays_of(self._network.scenario).items()
             },
             "nodes": self._node_records(),
@@ -167,6 +169,15 @@ class Measurement:
             "training_operations": int(sum(learner.operations for learner in learners)),
             "training_time_s": busy_symbols / self._symbol_rate,
         }
+
+    def _compared(self, relay: str, name: str) -> Fields:
+        both = (name, None)
+        memory = max(1, *(self._samplers.at(relay, each).memory for each in both))
+        scores = [self._ledger.detections.detectors[relay, each] for each in both]
+        paired = PairedErrors.of(*(score.symbols.batches(memory)[0] for score in scores))
+        path = detector_path(relay, name)
+        self.sums |= {f"{path}.paired.{key}": total for key, total in paired.sums.items()}
+        return self._detector(relay, name) | ratio_fields(paired)
 
     def _learning_airtime(self) -> Fields:
         """The schedule's known symbols, which carry no payload."""

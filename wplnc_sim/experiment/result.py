@@ -19,24 +19,53 @@ class NoSuchPathError(KeyError):
 
 
 def look_up(data: Any, path: str) -> Any:
-    """The value at a dotted path. Names may hold dots themselves."""
+    """The value at a dotted path, or with `*` in it a list of all. Names may hold dots."""
+    found = matches(data, path)
+    return found[path] if path in found else list(found.values())
+
+
+def matches(data: Any, path: str, done: str = "") -> dict[str, Any]:
+    """By path, each value that `path` names. `done` is the path of `data` itself, with a dot."""
+    if data is None:
+        return {done + path: None}
+    if isinstance(data, list):
+        data = {str(index): item for index, item in enumerate(data)}
+    entries = data if isinstance(data, dict) else {}
     parts = path.split(".")
-    done = 0
-    while done < len(parts):
-        if isinstance(data, list):
-            data = {str(index): item for index, item in enumerate(data)}
-        keys = data if isinstance(data, dict) else {}
-        ends = range(len(parts), done, -1)
-        end = next((end for end in ends if ".".join(parts[done:end]) in keys), None)
-        if end is None:
-            if data is None:
-                return None
-            place = ".".join(parts[:done]) or "the results"
-            missing = parts[done]
-            raise NoSuchPathError(f"no {quoted(missing)} in {place}; {suggestion(missing, keys)}")
-        data = keys[".".join(parts[done:end])]
-        done = end
-    return data
+    length = next((n for n in range(len(parts), 0, -1) if ".".join(parts[:n]) in entries), 0)
+    if length:
+        keys = [".".join(parts[:length])]
+    elif parts[0] == "*" and entries:
+        keys = list(entries)
+    else:
+        place = done.removesuffix(".") or "the results"
+        raise NoSuchPathError(f"no {quoted(parts[0])} in {place}; {suggestion(parts[0], entries)}")
+    rest = parts[max(length, 1) :]
+    found: dict[str, Any] = {}
+    for key in keys:
+        below = entries[key]
+        found |= matches(below, ".".join(rest), f"{done}{key}.") if rest else {done + key: below}
+    return found
+
+
+def flattened(fields: Mapping[str, Any], path: str = "") -> dict[str, Any]:
+    """Nested fields by their dotted paths, below `path`."""
+    flat: dict[str, Any] = {}
+    for key, value in fields.items():
+        own = f"{path}.{key}" if path else key
+        flat |= flattened(value, own) if isinstance(value, dict) else {own: value}
+    return flat
+
+
+def with_interval_ends(fields: Mapping[str, Any]) -> dict[str, Any]:
+    """For a table: `NAME_low` and `NAME_high` in place of each `NAME_ci`."""
+    row = {}
+    for name, value in fields.items():
+        if name.endswith("_ci"):
+            row[f"{name[:-3]}_low"], row[f"{name[:-3]}_high"] = value or (None, None)
+        else:
+            row[name] = value
+    return row
 
 
 class Result(Mapping[str, Any]):

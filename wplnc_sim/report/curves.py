@@ -1,9 +1,7 @@
 """Figures of sweeps: error-rate curves, and a heat map."""
 
-import json
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from functools import cache
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import compress
 from typing import Any, NamedTuple
 
@@ -15,6 +13,7 @@ from matplotlib.lines import Line2D
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure, plain
 from wplnc_sim.report.summary import Results, swept_value
 from wplnc_sim.sweeps.known_rates import theory_rates
+from wplnc_sim.sweeps.table import axes_in
 from wplnc_sim.tools.scalars import spelling
 
 MOST_CURVES = 14
@@ -47,9 +46,12 @@ def axis_label(key: str) -> str:
 
 def curves_of(sweep: Results, prefix: str = "") -> list[Curve]:
     key = sweep["curve_key"]
+    along = next((axis for axis in axes_in(sweep) if key in axis), [])
     groups = defaultdict(list)
     for point in sweep["points"]:
-        others = [f"{_short(k)} {swept_value(v)}" for k, v in point["values"].items() if k != key]
+        others = [
+            f"{short_key(k)} {swept_value(v)}" for k, v in point["values"].items() if k not in along
+        ]
         groups[", ".join(filter(None, [prefix, *others]))].append(point)
     found = []
     for label, points in groups.items():
@@ -62,14 +64,9 @@ def curves_of(sweep: Results, prefix: str = "") -> list[Curve]:
     return found
 
 
-def _short(key: str) -> str:
+def short_key(key: str) -> str:
     parts = key.split(".")
     return ".".join(parts[2:] if parts[0] == "nodes" and parts[2:] else parts).removesuffix(".type")
-
-
-@cache
-def _theory(case: str) -> dict[str, float]:
-    return theory_rates(json.loads(case))
 
 
 def _measured(curve: Curve, rate: str) -> Iterator[tuple[str, list[Results]]]:
@@ -83,12 +80,12 @@ def _measured(curve: Curve, rate: str) -> Iterator[tuple[str, list[Results]]]:
         yield name, [point["detectors"].get(path, {}) for point in curve.points]
 
 
-def _mark_style(meaning: str) -> dict[str, Any]:
+def mark_style(meaning: str) -> dict[str, Any]:
     return {"marker": _MARKS[meaning], "markerfacecolor": "none", "markersize": 7, "linestyle": ""}
 
 
 def plot_rates(
-    axes: Any, places: list[Any], fields: list[Results], rate: str, **style: Any
+    axes: Any, places: list[Any], fields: Sequence[Results], rate: str, **style: Any
 ) -> list[str]:
     """Shows every point whose fields hold `rate`. Returns the meanings of the marks it needed."""
     values = np.array([each.get(rate) for each in fields], float)
@@ -107,7 +104,7 @@ def plot_rates(
     for meaning in needed:
         chosen = marked[meaning]
         across = list(compress(places, chosen))
-        mark = _mark_style(meaning) | {"color": style["color"]}
+        mark = mark_style(meaning) | {"color": style["color"]}
         if meaning == _BOUND:
             axes.plot(across, high[chosen], **mark)
         else:
@@ -136,7 +133,7 @@ def curves_figure(curves: list[Curve], key: str | None) -> Figure:
                 label = ", ".join(filter(None, [curve.label, name])) or "simulated, 95% interval"
                 lines[plain(label)] = Line2D([], [], markersize=4, **style)
                 for meaning in plot_rates(axes, curve.places, fields, rate, **style):
-                    marks[meaning] = Line2D([], [], color="k", **_mark_style(meaning))
+                    marks[meaning] = Line2D([], [], color="k", **mark_style(meaning))
         log_scale(axes)
         # The measured points set the range: theory may fall far below them.
         axes.set_ylim(axes.get_ylim() if axes.get_yscale() == "log" else (0, 1))
@@ -153,7 +150,7 @@ def _overlay_theory(axes: Any, curves: list[Curve], rate: str) -> bool:
     drawn = False
     for curve in curves:
         cases = [point["theory"] for point in curve.points]
-        exact = np.array([case and _theory(json.dumps(case)).get(rate) for case in cases], float)
+        exact = np.array([case and theory_rates(case).get(rate) for case in cases], float)
         if (exact > 0).any():
             form = "-" if isinstance(curve.places[0], int | float) and len(cases) > 1 else "_"
             shown = np.where(exact > 0, exact, np.nan)

@@ -1,6 +1,5 @@
 """What `check` and `list` say, as plain text."""
 
-import math
 from collections.abc import Iterator
 from itertools import combinations, groupby
 
@@ -19,6 +18,7 @@ from wplnc_sim.report.summary import (
     ends_of,
 )
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.axes import axes_of, point_count
 from wplnc_sim.scenario.document import parse
 from wplnc_sim.scenario.plan import Plan, plan
 from wplnc_sim.scenario.schema import registered_parts
@@ -55,8 +55,8 @@ def overview(scenario: Scenario) -> list[str]:
             "faint ones included."
         )
     if scenario.sweep:
-        points = math.prod(map(len, scenario.sweep.values()))
-        lines.append(f"A sweep of {points} points over {', '.join(scenario.sweep)}.")
+        keys = ", ".join(" with ".join(axis) for axis in axes_of(scenario.sweep))
+        lines.append(f"A sweep of {point_count(scenario.sweep)} points over {keys}.")
     lines += map(described_fade, unresolved_fades(scenario, planned))
     return lines + [described_flow_fault(each) for each in unresolved_flows(scenario, planned)]
 

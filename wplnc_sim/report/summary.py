@@ -129,6 +129,11 @@ def tables(result: Results) -> list[Table]:
             heading = f"Relay {relay}, after {scenario['nodes'][relay]['decoding']} decoding"
             found.append(Table(heading, ["detector", "wrong frames", "FER", "95% interval"], after))
         found.append(Table(title, ["detector", "errors", "SER", "95% interval", "retrained"], rows))
+        # Results stored by the first release have no ratios.
+        compared = result["relays"][relay]["compare"].items()
+        if rows := [[name, *_ratio(each)] for name, each in compared if "ratio" in each]:
+            title = f"Relay {relay}: errors over those of the detector in use"
+            found.append(Table(title, ["compared", "ratio", "95% interval"], rows))
     nodes = result["nodes"].items()
     if ends := {name: node["detector"] for name, node in nodes if "detector" in node}:
         rows = [
@@ -149,6 +154,14 @@ def tables(result: Results) -> list[Table]:
         rows = [[name, *(f"{metric[key]:.6g}" for key in columns)] for name, metric in metrics]
         found.append(Table("Recorded by nodes", ["metric", *columns], rows))
     return found
+
+
+def _ratio(fields: Results) -> list[str]:
+    """With a digit more than a rate has, since ratios near 1 are what matters."""
+    ratio = fields["ratio"]
+    interval = fields["ratio_ci"]
+    ends = " to ".join(f"{end:.4g}" for end in interval) if interval else "n/a"
+    return ["n/a" if ratio is None else f"{ratio:.4g}", ends]
 
 
 def _bit_table(title: str, heading: str, entries: list[tuple[str, Results]]) -> Table:
@@ -289,7 +302,9 @@ def sweep_table(sweep: Results) -> Table:
     for point in sweep["points"]:
         total = point["total"]
         frames = "n/a" if total["frames"] is None else f"{total['frames']:,}"
+        others = [number(total["fer"]), number(total["goodput"])]
         values = map(swept_value, point["values"].values())
-        rows.append([*values, frames, *rate(total, "ber"), number(total["fer"]), point["stopped"]])
-    headings = [*sweep["points"][0]["values"], "frames", "BER", "95% interval", "FER", "stopped"]
+        rows.append([*values, frames, *rate(total, "ber"), *others, point["stopped"]])
+    measured = ["frames", "BER", "95% interval", "FER", "goodput", "stopped"]
+    headings = [*sweep["points"][0]["values"], *measured]
     return Table("End to end, all flows", headings, rows)

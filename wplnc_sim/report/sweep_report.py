@@ -5,11 +5,12 @@ from pathlib import Path
 
 from wplnc_sim.experiment.storage import REPORT_FILE
 from wplnc_sim.report import summary
+from wplnc_sim.report.columns import draw_columns
 from wplnc_sim.report.comparison import COMPARISON_FILE
 from wplnc_sim.report.curves import MOST_CURVES, Curve, curves_figure, curves_of, heat_map
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.run_report import add_rerun
-from wplnc_sim.report.style import house_style
+from wplnc_sim.report.style import house_style, new_figure
 from wplnc_sim.sweeps.table import SweepResult
 from wplnc_sim.tools.errors import InputError
 
@@ -22,12 +23,22 @@ def write(result: SweepResult, folder: Path) -> Path:
     curves = curves_of(sweep)
     with house_style():
         _add_curves(page, "curves", curves, sweep["curve_key"])
-        if len(sweep["points"][0]["values"]) == 2:
+        if sweep["curve_key"] and len(curves) <= MOST_CURVES and _is_about_goodput(result):
+            figure = new_figure(5.5, 3.6)
+            draw_columns(figure.subplots(), result, ["goodput"], None, None)
+            page.figure("goodput", "Goodput", figure)
+        # Keys that move together may repeat a value, and would then share a cell.
+        if [len(axis) for axis in result.axes] == [1, 1]:
             page.figure("heatmap", "Bit error rate over both keys", heat_map(sweep))
     page.heading("Points")
     page.table(summary.sweep_table(sweep))
     add_rerun(page, "sweep {scenario} --out .", sweep)
     return page.save(REPORT_FILE)
+
+
+def _is_about_goodput(result: SweepResult) -> bool:
+    """Where frames are sent again, error rates say little."""
+    return any(row["retransmissions"] or row.get("access.slots") for row in result.rows)
 
 
 def write_comparison(results: Mapping[str, SweepResult], folder: Path) -> Path:

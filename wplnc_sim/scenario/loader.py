@@ -21,6 +21,7 @@ from wplnc_sim.scenario.document import (
 )
 from wplnc_sim.scenario.levels import drop_replaced_levels, is_same_setting, level_named
 from wplnc_sim.scenario.model import Scenario
+from wplnc_sim.scenario.overrides import EVERY
 from wplnc_sim.scenario.refusals import first_refusal
 from wplnc_sim.scenario.shipped import shipped_topologies
 from wplnc_sim.tools.errors import BadValueError, InputError, KeyPath, suggestion
@@ -28,6 +29,8 @@ from wplnc_sim.tools.plugins import load_installed_plugins
 from wplnc_sim.tools.scalars import spelling
 
 ScenarioLike = Scenario | Mapping[str, Any] | str | PathLike[str]
+Paths = dict[str, list[KeyPath]]
+"""By each key that was set."""
 
 
 @dataclass(frozen=True)
@@ -73,31 +76,37 @@ def load(
     load_installed_plugins()
     source = _open(scenario)
     written, paths = _with_values(source, values, overrides.in_order(list(values)))
-    return _finish(source, written, {path: key for key, path in paths.items()})
+    return _finish(source, written, _keys_by_path(paths))
 
 
-def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, dict[str, KeyPath]]:
-    """One point of a sweep, and the path that each swept key names."""
+def _keys_by_path(paths: Paths) -> dict[KeyPath, str]:
+    return {path: key for key, named in paths.items() for path in named}
+
+
+def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, Paths]:
+    """One point of a sweep, and the paths that each swept key names."""
     source = _open(scenario)
     source = replace(source, written=source.written | {"sweep": {}, "until": None, "expect": {}})
     keys = overrides.in_order(list(values))
     # Types once more at the end: a swept parameter then lapses where a swept type lacks it.
     written, paths = _with_values(source, values, keys + list(filter(overrides.is_type_key, keys)))
-    for key, path in paths.items():
-        for set_path in source.assigned:
-            if is_same_setting(path, set_path):
+    swept_keys = _keys_by_path(paths)
+    for path, key in swept_keys.items():
+        for set_path, set_key in source.assigned.items():
+            # One that was set for every entry still holds for those that are not swept.
+            if is_same_setting(path, set_path) and (EVERY not in set_key or EVERY in key):
                 subject = "is swept" if set_path == path else f"{key} is swept in its place"
                 problem = f"{subject}, so setting it would affect nothing; set sweep.{key}"
                 raise source.refuse(BadValueError(problem, *set_path))
     line = lines_of(source.document, ("sweep",))
     source = replace(source, label=":".join([source.label, *map(str, line[:1])]), document=None)
-    swept = {path: f"{key}={values[key]}" for key, path in paths.items()}
+    swept = {path: f"{key}={values[key]}" for path, key in swept_keys.items()}
     return _finish(source, written, swept), paths
 
 
 def _with_values(
     source: _Source, values: Mapping[str, Any], keys: list[str]
-) -> tuple[dict[str, Any], dict[str, KeyPath]]:
+) -> tuple[dict[str, Any], Paths]:
     written = overrides.as_written(source.written)
     paths = {}
     for key in keys:
@@ -105,7 +114,7 @@ def _with_values(
             paths[key] = overrides.assign(written, key, values[key])
         except BadValueError as error:
             raise InputError(f"{source.label}: cannot set {key}: {error}") from None
-    drop_replaced_levels(written, {path: values[key] for key, path in paths.items()})
+    drop_replaced_levels(written, {path: values[key] for path, key in _keys_by_path(paths).items()})
     return written, paths
 
 

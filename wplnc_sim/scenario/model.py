@@ -1,12 +1,10 @@
 """The scenario format."""
 
 import json
-import math
 from itertools import product
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     Field,
     PrivateAttr,
     field_validator,
@@ -20,9 +18,9 @@ from wplnc_sim.nodes.specs import BehaviourSpec
 from wplnc_sim.nodes.traffic import TrafficSpec
 from wplnc_sim.phy.fading import FadingSpec
 from wplnc_sim.phy.modulation import Modulation
+from wplnc_sim.scenario.axes import axes_of, read_sweep
 from wplnc_sim.scenario.levels import BOTH_LEVELS, LEVEL_KEYS, level_named
 from wplnc_sim.scenario.links import MAX_SAMPLES_PER_SYMBOL, Decibels, Ends, Link
-from wplnc_sim.scenario.ranges import check_point_count, swept_values
 from wplnc_sim.tools.errors import BadValueError, InputError
 from wplnc_sim.tools.params import Params, about, written
 
@@ -264,8 +262,11 @@ class Scenario(Params):
         dict[str, Bounds], about("By dotted path into the results; a run that fails exits 1")
     ] = written({})
     sweep: Annotated[
-        dict[str, Annotated[Any, AfterValidator(swept_values)]],
-        about("By dotted key, a list or start:step:stop; every combination is a point"),
+        dict[str, Any],
+        about(
+            "By dotted key, a list or start:step:stop; every combination is a point. Keys under "
+            "together move as one"
+        ),
     ] = written({})
 
     until: Annotated[Until | None, about("When a point stops; without it, after one run")] = None
@@ -275,15 +276,14 @@ class Scenario(Params):
 
     @field_validator("sweep")
     @classmethod
-    def _few_enough_points(cls, sweep: dict[str, Any]) -> dict[str, Any]:
-        check_point_count(math.prod(map(len, sweep.values())))
-        return sweep
+    def _read_sweep(cls, sweep: dict[str, Any]) -> dict[str, Any]:
+        return read_sweep(sweep)
 
     @model_validator(mode="after")
     def _one_measure_of_noise(self) -> Self:
         if self.eb_n0_db is not None and "snr_db" in self.model_fields_set:
             raise BadValueError(BOTH_LEVELS, "eb_n0_db")
-        if {level_named(key) for key in self.sweep} >= set(LEVEL_KEYS):
+        if {level_named(key) for axis in axes_of(self.sweep) for key in axis} >= set(LEVEL_KEYS):
             raise BadValueError(BOTH_LEVELS, "sweep", "eb_n0_db")
         return self
 

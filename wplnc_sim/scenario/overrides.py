@@ -4,12 +4,16 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from wplnc_sim.scenario.axes import TOGETHER
 from wplnc_sim.scenario.links import Gain
 from wplnc_sim.scenario.model import Waveform
 from wplnc_sim.tools.errors import BadValueError, KeyPath, quoted, suggestion
 from wplnc_sim.tools.params import Params, plain
 from wplnc_sim.tools.registry import KINDS, Spec
 from wplnc_sim.tools.scalars import spelling
+
+EVERY = "*"
+_DEEPEST_KEY = 32
 
 
 def as_written(value: Any) -> Any:
@@ -30,33 +34,62 @@ def as_written(value: Any) -> Any:
 
 
 def in_order(keys: list[str]) -> list[str]:
-    """Wholes before their parts, and a type before its parameters."""
-    return sorted(keys, key=lambda key: (key.count("."), not is_type_key(key)))
+    """Wholes before their parts, a type before its parameters, and every entry before one."""
+    return sorted(keys, key=lambda key: (key.count("."), not is_type_key(key), EVERY not in key))
 
 
 def is_type_key(key: str) -> bool:
     return spelling(key.rpartition(".")[2]) in {kind.tag for kind in KINDS.values()}
 
 
-def assign(data: dict[str, Any], key: str, value: Any) -> KeyPath:
-    """Sets `key` in `data`, and returns the path that it turned out to name."""
-    parts = re.sub(r"\[(\d+)\]", r".\1", key).split(".")
-    parent: Any = data
-    path: KeyPath = ()
-    while True:
-        step, parts = _step(parent, parts, path)
-        path += (step,)
-        if not parts:
-            break
-        child = parent[step] if isinstance(parent, list) else parent.get(step)
-        parent[step] = parent = _as_container(child, path)
-    if isinstance(parent, dict) and is_type_key(str(step)):
-        _drop_lacking(parent, str(step), str(value))
-    parent[step] = plain(value)
-    return path
+def assign(data: dict[str, Any], key: str, value: Any) -> list[KeyPath]:
+    """Sets `key` in `data`, and returns the paths that it turned out to name."""
+    return _assign(data, (), re.sub(r"\[(\d+|\*)\]", r".\1", key).split("."), value)
+
+
+def _assign(parent: Any, path: KeyPath, parts: list[str], value: Any) -> list[KeyPath]:
+    if len(path) > _DEEPEST_KEY:
+        raise BadValueError(f"the limit is {_DEEPEST_KEY} parts in a key")
+    if parts[0] == EVERY and EVERY not in parent:
+        rest = parts[1:]
+        steps = _every_entry(parent, rest)
+    else:
+        step, rest = _step(parent, parts, path)
+        steps = [step]
+    paths = []
+    for step in steps:
+        if rest:
+            child = parent[step] if isinstance(parent, list) else parent.get(step)
+            parent[step] = _as_container(child, (*path, step))
+            paths += _assign(parent[step], (*path, step), rest, value)
+            continue
+        if isinstance(parent, dict) and is_type_key(str(step)):
+            _drop_lacking(parent, str(step), str(value))
+        parent[step] = plain(value)
+        paths.append((*path, step))
+    return paths
+
+
+def _every_entry(parent: Any, rest: list[str]) -> list[Any]:
+    """Less those whose types lack the next key, as a source lacks `hnc`; unless all do."""
+    steps = list(range(len(parent)) if isinstance(parent, list) else parent)
+    if not steps:
+        raise BadValueError(f"{EVERY} stands for every entry, and there are none")
+    return [step for step in steps if not rest or _may_have(parent[step], rest[0])] or steps
+
+
+def _may_have(entry: Any, key: str) -> bool:
+    for kind in KINDS.values():
+        name = entry.get(kind.tag) if isinstance(entry, dict) else entry
+        if spelling(str(name)) in map(spelling, kind.types):
+            return spelling(key) in map(spelling, kind.find(str(name)).file_keys())
+    return True
 
 
 def _step(parent: Any, parts: list[str], path: KeyPath) -> tuple[Any, list[str]]:
+    if path == ("sweep", TOGETHER) and isinstance(parent, list) and not parts[0].isdecimal():
+        key = ".".join(parts)
+        return next((place for place, axis in enumerate(parent) if key in axis), 0), parts
     if isinstance(parent, list):
         if not parts[0].isdecimal() or int(parts[0]) >= len(parent):
             raise BadValueError(f"{quoted(parts[0])} is not an index from 0 to {len(parent) - 1}")
@@ -70,7 +103,9 @@ def _step(parent: Any, parts: list[str], path: KeyPath) -> tuple[Any, list[str]]
     if path == ("expect",):
         last = len(parts) - (len(parts) > 1 and parts[-1] in ("min", "max"))
         return ".".join(parts[:last]), parts[last:]
-    if path == ("sweep",):
+    if path == ("sweep",) and parts[0] == TOGETHER:
+        return TOGETHER, parts[1:]
+    if path[:1] == ("sweep",):
         return ".".join(parts), []
     if path[-1:] in (("nodes",), ("compare",)):
         return parts[0], parts[1:]

@@ -3,6 +3,7 @@
 from itertools import product
 from typing import Any, NamedTuple
 
+from wplnc_sim.scenario.axes import axes_of, steps_of
 from wplnc_sim.scenario.loader import vary
 from wplnc_sim.scenario.model import Scenario
 from wplnc_sim.tools.errors import BadValueError, KeyPath
@@ -18,18 +19,19 @@ class Combination(NamedTuple):
 
 
 def combinations(scenario: Scenario) -> list[Combination]:
-    keys = list(scenario.sweep)
+    axes = axes_of(scenario.sweep)
+    keys = [key for axis in axes for key in axis]
     for key in keys:
         if spelling(key.partition(".")[0]) in NOT_SIMULATED:
             raise scenario.refusal(BadValueError("sweeping it would affect nothing", "sweep", key))
     found = []
     effective = set()
-    for typed in product(*scenario.sweep.values()):
-        values = dict(zip(keys, typed, strict=True))
+    for steps in product(*map(steps_of, axes)):
+        values = {key: value for step in steps for key, value in step.items()}
         point, paths = vary(scenario, values)
         data = point.to_dict() | {"eb_n0_db": point.eb_n0_db}
-        for key, path in paths.items():
-            held = _held_at(data, path)
+        for key, named in paths.items():
+            held = [value for path in named for value in _held_at(data, path)]
             effective |= {key} if held else set()
             if held and isinstance(held[0], int | float | str):
                 values[key] = held[0]

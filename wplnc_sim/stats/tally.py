@@ -66,14 +66,20 @@ class Tally:
         """Over single exchanges, or over batches where errors hang together for `memory`."""
         if memory <= 1:
             return self._closed.merge(Moments.of(*self._open))
+        moments = Moments.of(*self.batches(memory))
+        if not moments.units:
+            return moments
+        return moments._replace(chances=max(moments.units, self._stretches(memory)))
+
+    def batches(self, memory: float) -> Array:
+        """(2, batches): errors and trials. Tallies of the same trials are cut alike."""
         bins = self._bins.used
         is_busy = bins[1] > 0
         if not is_busy.any():
-            return Moments()
+            return np.zeros((2, 0))
         width = self._bins.width
         starts = batch_starts(is_busy, memory / width, self._bins.exchanges / width)
-        moments = Moments.of(*np.add.reduceat(bins, starts, axis=1))
-        return moments._replace(chances=max(moments.units, self._stretches(memory)))
+        return np.add.reduceat(bins, starts, axis=1)
 
     def trials_within(self, exchanges: float) -> float:
         """How many trials a span of this length holds, on average, if it holds any."""

@@ -35,7 +35,8 @@ def _saturated(bench: Workbench, name: str) -> Lines:
     lines: Lines = defaultdict(dict)
     for point in bench.sweep(name):
         values = point["values"]
-        most = values["mac.max_senders"]
-        label = "routing" if most == 1 else f"pnc, up to {most} senders"
+        label = values["scheme"]
+        if label == "pnc":
+            label += f", up to {values['mac.max_senders']} senders"
         lines[label][_USERS * values["mac.p"]] = point["total"]["goodput"]
     return lines

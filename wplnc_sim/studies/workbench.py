@@ -16,6 +16,7 @@ from wplnc_sim.report.page import Page
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure
 from wplnc_sim.report.summary import Results, Table, number, swept_value
 from wplnc_sim.scenario import load
+from wplnc_sim.scenario.axes import TOGETHER, axes_of
 from wplnc_sim.sweeps.table import spreadsheet_cell
 
 Line = list[tuple[float, Results]]
@@ -49,7 +50,8 @@ class Workbench:
         """The points of a shipped sweep file. In quick mode, a few frames at a few of them."""
         scenario = load(f"studies/{name}")
         if self.quick:
-            fewer = {key: values[:2] for key, values in scenario.sweep.items()}
+            axes = axes_of(scenario.sweep)
+            fewer = {TOGETHER: [{key: each[:2] for key, each in axis.items()} for axis in axes]}
             settings: dict[str, Any] = {
                 "sweep": fewer,
                 "until": None,

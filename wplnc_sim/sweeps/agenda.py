@@ -26,6 +26,8 @@ class Point:
     values: dict[str, Any]
     fingerprint: str
     task: Task
+    directions: list[tuple[str, str]]
+    """Of its flows, in the order of the results."""
     counts: Counts = field(default_factory=Counts.none)
     stopped: str | None = None
     following: "Point | None" = None

@@ -1,20 +1,23 @@
 """What a sweep keeps of each run: counts that add up."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from operator import add
 from typing import Any, NamedTuple
 
 from wplnc_sim.experiment.frame_fields import Sums
-from wplnc_sim.experiment.result import Result
+from wplnc_sim.experiment.result import Result, flattened
 from wplnc_sim.stats.intervals import Moments
 from wplnc_sim.tools.errors import RunError
+
+_MERGES: dict[str, Callable[[float, float], float]] = {"min": min, "max": max}
 
 
 class Counts(NamedTuple):
     chunks: int
     sums: Sums
     rates: dict[str, Moments]
-    """`total.ber`, `total.fer` and every detector's `ser`."""
+    """By their paths in a result."""
 
     @classmethod
     def none(cls) -> "Counts":
@@ -24,13 +27,8 @@ class Counts(NamedTuple):
     def of(cls, result: Result) -> "Counts":
         if result["partial"]:
             raise RunError("a worker was interrupted")
-        rates = {
-            path: moments
-            for path, moments in result.moments.items()
-            if path.startswith("total.") or path.endswith((".ser", ".decoded.fer"))
-        }
         known = {"eb_n0_db": result["eb_n0_db"]} if result["eb_n0_db"] is not None else {}
-        return cls(1, result["sums"] | known, rates)
+        return cls(1, result["sums"] | known | _further_sums(result), result.moments)
 
     @classmethod
     def from_json(cls, stored: Any) -> "Counts":
@@ -42,9 +40,37 @@ class Counts(NamedTuple):
         raise ValueError("not the counts of a chunk")
 
     def merge(self, other: "Counts") -> "Counts":
+        """What a behaviour records may turn up in only some of the runs."""
         rates = {path: self.rates.get(path, Moments()).merge(x) for path, x in other.rates.items()}
-        sums = {name: self.sums.get(name, 0) + value for name, value in other.sums.items()}
-        return Counts(self.chunks + other.chunks, sums, rates)
+        sums = {
+            name: _MERGES.get(name.rpartition(".")[2], add)(self.sums[name], value)
+            for name, value in other.sums.items()
+            if name in self.sums
+        }
+        all_sums = self.sums | other.sums | sums
+        return Counts(self.chunks + other.chunks, all_sums, self.rates | rates)
+
+
+def _further_sums(result: Result) -> Sums:
+    """Behind the fields of flows, detectors and metrics, by their paths."""
+    sums: Sums = {}
+    for index, flow in enumerate(result["flows"]):
+        own = {
+            "good_bits": round((flow["goodput"] or 0) * result["sums"]["symbols"]),
+            "latency_s": (flow["latency_s"]["mean"] or 0) * flow["delivered"],
+            "delivered": flow["delivered"],
+            "retransmissions": flow["retransmissions"],
+        }
+        sums |= flattened(own, f"flows.{index}")
+    for path in result["sampling"]:
+        if path.endswith(".ser"):
+            retrainings = f"{path.removesuffix('.ser')}.retrainings"
+            sums[retrainings] = result[retrainings]
+    for node, records in result["nodes"].items():
+        for name, metric in records["metrics"].items():
+            own = {key: metric[key] for key in ("count", "sum", "min", "max")}
+            sums |= flattened(own, f"nodes.{node}.metrics.{name}")
+    return sums
 
 
 def _are_numbers(values: Iterable[Any]) -> bool:

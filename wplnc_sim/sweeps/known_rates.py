@@ -1,11 +1,14 @@
 """Recognises the scenarios for which theory gives the error rates, with perfect knowledge."""
 
 import cmath
+import json
 import math
+from functools import lru_cache
 from typing import Any
 
 from wplnc_sim import theory
 from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.scenario.ranges import MAX_SWEEP_POINTS
 
 # Larger constellations would take from a second to many minutes for each point of a curve.
 _MOST_POINTS = {"link": 64, "rayleigh_link": 4, "two_way_relay": 16}
@@ -77,6 +80,12 @@ def _has_multipath(scenario: dict[str, Any]) -> bool:
 
 def theory_rates(case: dict[str, Any]) -> dict[str, float]:
     """`ber` end to end, and `ser` at the relay if there is one. Neither if they take too long."""
+    return _rates_of(json.dumps(case, default=str))
+
+
+@lru_cache(maxsize=MAX_SWEEP_POINTS)
+def _rates_of(text: str) -> dict[str, float]:
+    case = json.loads(text)
     modulation = case["modulation"]
     snr_db = case["snr_db"]
     if not isinstance(modulation, str):

@@ -36,7 +36,10 @@ class Sweep:
         self._watcher = watcher
         packer = Packer()
         found = combinations(scenario)
-        self._points = [Point(each.values, *packer.pack(each.scenario)) for each in found]
+        self._points = [
+            Point(values, *packer.pack(point), [d for flow in point.flows for d in flow.directions])
+            for values, point in found
+        ]
         self._plugins = sorted({file for each in found for file in plugin_files(each.scenario)})
         self._agenda = Agenda(self._points, scenario.until)
         self._spares_earlier = False

@@ -3,14 +3,17 @@
 import csv
 import io
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
-from wplnc_sim.experiment.frame_fields import frame_fields, rate_fields
+from wplnc_sim.experiment.frame_fields import frame_fields
+from wplnc_sim.experiment.result import flattened, with_interval_ends
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.axes import axes_of
 from wplnc_sim.sweeps.agenda import Point, curve_key
+from wplnc_sim.sweeps.columns import decoder_fields, detector_fields, further_fields
 from wplnc_sim.sweeps.counts import Counts
-from wplnc_sim.sweeps.known_rates import theory_case
+from wplnc_sim.sweeps.known_rates import theory_case, theory_rates
 from wplnc_sim.version import __version__
 
 FORMAT = "wplnc-sweep"
@@ -34,6 +37,7 @@ class SweepResult:
                 "scenario": scenario.as_written(),
                 "plugins": plugins,
                 "curve_key": curve_key([point.values for point in points]),
+                "axes": [list(axis) for axis in axes_of(scenario.sweep)],
                 "points": [_entry(point) for point in points],
             }
         )
@@ -47,6 +51,15 @@ class SweepResult:
             columns[last] = columns.pop(last)
         return [columns | row for row in rows]
 
+    @property
+    def axes(self) -> list[list[str]]:
+        """The swept keys. Those that move together share a list."""
+        return axes_in(self.data)
+
+    def axis_of(self, key: str) -> list[str]:
+        """The keys that move with this one, itself included; none if it is not swept."""
+        return next((axis for axis in self.axes if key in axis), [])
+
     def to_json(self) -> str:
         return json.dumps(self.data, indent=1, allow_nan=False, ensure_ascii=False)
 
@@ -58,6 +71,10 @@ class SweepResult:
         return text.getvalue()
 
 
+def axes_in(sweep: Mapping[str, Any]) -> list[list[str]]:
+    return sweep.get("axes") or [[key] for key in sweep["points"][0]["values"]]
+
+
 def _entry(point: Point) -> dict[str, Any]:
     counts: Counts = point.counts
     frames = counts.rates["total.fer"]
@@ -65,6 +82,9 @@ def _entry(point: Point) -> dict[str, Any]:
     total = frame_fields(frames, bits, counts.sums)
     for group in ("drops", "latency_s"):
         total |= {f"{group}.{name}": value for name, value in total.pop(group).items()}
+    case = theory_case(point.task.scenario)
+    # Theory takes time, so an unfinished point waits for it.
+    exact = theory_rates(case) if case and point.stopped else {}
     return {
         "values": point.values,
         "fingerprint": point.fingerprint,
@@ -72,31 +92,20 @@ def _entry(point: Point) -> dict[str, Any]:
         "runs": counts.chunks,
         "total": total if counts.chunks else dict.fromkeys(total),
         "eb_n0_db": counts.sums["eb_n0_db"] / counts.chunks if "eb_n0_db" in counts.sums else None,
-        "decoders": {
-            path.removesuffix(".fer"): rate_fields("fer", moments)
-            for path, moments in counts.rates.items()
-            if path.endswith(".decoded.fer")
-        },
-        "detectors": {
-            path.removesuffix(".ser"): rate_fields("ser", moments)
-            for path, moments in counts.rates.items()
-            if path.endswith(".ser")
-        },
-        "theory": theory_case(point.task.scenario),
+        "decoders": decoder_fields(counts),
+        "detectors": detector_fields(counts),
+        "theory": case,
+        "fields": further_fields(counts, point.directions) | flattened(exact, "theory"),
     }
 
 
 def _row(point: dict[str, Any]) -> dict[str, Any]:
     fields = {"eb_n0_db": point["eb_n0_db"], **point["total"]}
-    for path, rates in (point["detectors"] | point["decoders"]).items():
-        fields |= {f"{path}.{name}": value for name, value in rates.items()}
-    row = dict(point["values"])
-    for name, value in fields.items():
-        if name.endswith("_ci"):
-            row[f"{name[:-3]}_low"], row[f"{name[:-3]}_high"] = value or (None, None)
-        else:
-            # A swept eb_n0_db stays, also at a point that was not run.
-            row.setdefault(name, value)
+    fields |= flattened(point["detectors"] | point["decoders"])
+    # Sweeps stored by the first release have no further fields.
+    fields |= point.get("fields", {})
+    # A swept eb_n0_db stays, also at a point that was not run.
+    row: dict[str, Any] = point["values"] | with_interval_ends(fields) | point["values"]
     return row | {"runs": point["runs"], "stopped": point["stopped"]}
 
 

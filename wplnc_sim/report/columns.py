@@ -1,0 +1,137 @@
+"""Draws any columns of a sweep against any of its keys."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.lines import Line2D
+
+from wplnc_sim.report.curves import axis_label, mark_style, plot_rates, short_key
+from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, plain
+from wplnc_sim.report.summary import swept_value
+from wplnc_sim.sweeps.table import SweepResult
+from wplnc_sim.tools.errors import InputError, quoted, suggestion
+
+Row = dict[str, Any]
+
+_RATES = {
+    "ber": "Bit error rate",
+    "fer": "Frame error rate",
+    "ser": "Symbol error rate",
+    "raw_ber": "Bit error rate before decoding",
+    "wrong_set_rate": "Share of slots with a wrong set of senders",
+}
+_NAMES = _RATES | {
+    "goodput": "Goodput (bits a symbol time)",
+    "ratio": "Errors over those of the detector in use",
+    "load": "Load (frames sent a slot)",
+    "frames_per_slot": "Frames delivered a slot",
+}
+_MOST_IN_A_LEGEND = 28
+
+
+def draw_columns(
+    axes: Any, sweep: SweepResult, wanted: Sequence[str], x: str | None, log: bool | None
+) -> None:
+    """A line for each column, and for each combination of the keys that do not move with `x`."""
+    rows = [row for row in sweep.rows if row["runs"]]
+    if not rows or sweep.data["curve_key"] is None:
+        raise InputError("this sweep has no swept key, or no finished point, to draw")
+    columns = [column for name in wanted for column in _columns_named(name, rows)]
+    (x,) = _columns_named(x, rows, may_be_text=True)[:1] if x else [sweep.data["curve_key"]]
+    along = sweep.axis_of(x) or sweep.axis_of(sweep.data["curve_key"])
+    groups = defaultdict(list)
+    for row in rows:
+        others = [key for axis in sweep.axes if axis != along for key in axis]
+        groups[", ".join(f"{short_key(key)} {swept_value(row[key])}" for key in others)].append(row)
+    kinds = list(dict.fromkeys(column.rpartition(".")[2] for column in columns))
+    is_log = set(kinds) <= _RATES.keys() if log is None else log
+    keys: dict[str, Line2D] = {}
+    marks: dict[str, Line2D] = {}
+    for group, (title, members) in enumerate(groups.items()):
+        members, places = _placed(members, along, x)
+        for order, column in enumerate(columns):
+            style = _style(group, order, len(groups), column, is_joined=_are_numbers(places))
+            name = _line_name(column, len(kinds) == 1) if len(columns) > 1 else ""
+            keys[plain(", ".join(filter(None, [title, name])))] = Line2D([], [], ms=4, **style)
+            for meaning in _draw_line(axes, places, members, column, is_log, style):
+                marks[meaning] = Line2D([], [], color="k", **mark_style(meaning))
+    if is_log:
+        log_scale(axes)
+    axes.set_xlabel(
+        _label(x) if len(along) == 1 or _are_numbers(places) else plain(", ".join(along))
+    )
+    axes.set_ylabel(_label(columns[0]) if len(kinds) == 1 else plain(", ".join(kinds)))
+    axes.grid(True)
+    # The legend's keys go on the axes too, so that a later legend of the user's has them.
+    for label, line in ({key: line for key, line in keys.items() if key} | marks).items():
+        line.set_label(f" {label}" if label.startswith("_") else label)
+        axes.add_line(line)
+    if 0 < len(axes.get_legend_handles_labels()[0]) <= _MOST_IN_A_LEGEND:
+        axes.legend(fontsize="small")
+
+
+def _columns_named(name: str, rows: list[Row], may_be_text: bool = False) -> list[str]:
+    """`*` stands for one part of a path. The total's columns may be written as in a result."""
+    present = [key for key in rows[0] if may_be_text or _are_numbers([row[key] for row in rows])]
+    pattern = re.escape(name.removeprefix("total.")).replace(r"\*", "[^.]+")
+    found = [name] if name in present else [key for key in present if re.fullmatch(pattern, key)]
+    if not found:
+        raise InputError(f"no column {quoted(name)} of numbers; {suggestion(name, present)}")
+    return found
+
+
+def _are_numbers(values: Sequence[Any]) -> bool:
+    return all(value is None or isinstance(value, int | float) for value in values)
+
+
+def _placed(rows: list[Row], along: list[str], x: str) -> tuple[list[Row], list[Any]]:
+    """The rows of one line in their order, and where each lies."""
+    if not _are_numbers([row[x] for row in rows]):
+        return rows, [plain(", ".join(swept_value(row[key]) for key in along), 24) for row in rows]
+    key = x if x in along else along[0]
+    if _are_numbers([row[key] for row in rows]):
+        rows = sorted(rows, key=lambda row: row[key])
+    return rows, [np.nan if row[x] is None else row[x] for row in rows]
+
+
+def _style(group: int, order: int, groups: int, column: str, is_joined: bool) -> dict[str, Any]:
+    if column.startswith("theory."):
+        marker = "" if is_joined else "_"
+        return {"color": "0.7", "marker": marker, "linewidth": 3 * is_joined, "zorder": 1}
+    return {
+        "color": COLOURS[(group if groups > 1 else order) % 7],
+        "marker": MARKERS[(group + order + group // 7) % len(MARKERS)],
+        "linestyle": DASHES[order % len(DASHES)] if is_joined else "",
+    }
+
+
+def _draw_line(
+    axes: Any, places: list[Any], rows: list[Row], column: str, is_log: bool, style: dict[str, Any]
+) -> list[str]:
+    """Returns the meanings of any marks for points that a logarithmic axis has no place for."""
+    values = np.array([row[column] for row in rows], float)
+    if f"{column}_low" not in rows[0]:
+        axes.plot(places, np.where(values > 0, values, np.nan) if is_log else values, ms=4, **style)
+        return []
+    bounds = [(row[f"{column}_low"], row[f"{column}_high"]) for row in rows]
+    if is_log:
+        fields = [{"y": row[column], "y_ci": ci} for row, ci in zip(rows, bounds, strict=True)]
+        return plot_rates(axes, places, fields, "y", **style)
+    axes.errorbar(
+        places, values, np.abs(np.array(bounds, float).T - values), ms=4, capsize=2, **style
+    )
+    return []
+
+
+def _line_name(column: str, is_one_kind: bool) -> str:
+    path = column.rpartition(".")[0] if is_one_kind else column
+    return path.removeprefix("relays.").replace(".compare.", ": ") or "all flows"
+
+
+def _label(column: str) -> str:
+    if column.endswith("latency_s.mean"):
+        return "Mean latency (s)"
+    return _NAMES.get(column.rpartition(".")[2]) or axis_label(column)

@@ -1,0 +1,95 @@
+"""A point's fields beyond the total, from its counts. They are named by their paths in a result."""
+
+from collections.abc import Iterator
+
+from wplnc_sim.experiment.access_fields import access_fields
+from wplnc_sim.experiment.frame_fields import Fields, Sums, rate_fields, ratio_fields
+from wplnc_sim.experiment.result import flattened
+from wplnc_sim.stats.ratio import PairedErrors
+from wplnc_sim.sweeps.counts import Counts
+
+
+def _below(prefix: str, sums: Sums) -> Sums:
+    start = f"{prefix}."
+    return {name.removeprefix(start): x for name, x in sums.items() if name.startswith(start)}
+
+
+def _paths_ending(ending: str, counts: Counts) -> Iterator[str]:
+    return (path.removesuffix(ending) for path in counts.rates if path.endswith(ending))
+
+
+def detector_fields(counts: Counts) -> dict[str, Fields]:
+    """By each detector's path."""
+    detectors = {}
+    for path in _paths_ending(".ser", counts):
+        symbols = counts.rates[f"{path}.ser"]
+        fields = detectors[path] = {
+            **rate_fields("ser", symbols),
+            "symbols": symbols.trials,
+            "symbol_errors": symbols.errors,
+            **rate_fields("ber", counts.rates[f"{path}.ber"]),
+            "retrainings": counts.sums[f"{path}.retrainings"],
+        }
+        if f"{path}.paired.00" in counts.sums:
+            fields |= ratio_fields(PairedErrors(_below(f"{path}.paired", counts.sums)))
+    return detectors
+
+
+def decoder_fields(counts: Counts) -> dict[str, Fields]:
+    return {
+        f"{path}.decoded": rate_fields("fer", counts.rates[f"{path}.decoded.fer"])
+        for path in _paths_ending(".decoded.fer", counts)
+    }
+
+
+def further_fields(counts: Counts, directions: list[tuple[str, str]]) -> Fields:
+    """Of each flow, of what nodes recorded or had scored, and of random access."""
+    if not counts.chunks:
+        return {}
+    fields: Fields = {}
+    for index, (source, destination) in enumerate(directions):
+        path = f"flows.{index}"
+        fields |= flattened({"from": source, "to": destination} | _flow(path, counts), path)
+    for name, count in counts.sums.items():
+        if name.startswith("nodes.") and name.endswith(".count"):
+            path = name.removesuffix(".count")
+            fields |= flattened(_metric(path, count, counts.sums), path)
+    for path in _paths_ending(".fer", counts):
+        if path.startswith("nodes.") and ".scores." in path:
+            fields |= flattened(_frame_rates(path, counts), path)
+    if "access.slots" in counts.sums:
+        wrong_sets = {
+            path.removeprefix("access.receivers."): counts.rates[f"{path}.wrong_set_rate"]
+            for path in _paths_ending(".wrong_set_rate", counts)
+        }
+        fields |= flattened(access_fields(_below("access", counts.sums), wrong_sets), "access")
+    return fields
+
+
+def _frame_rates(path: str, counts: Counts) -> Fields:
+    frames = counts.rates[f"{path}.fer"]
+    bits = counts.rates[f"{path}.ber"]
+    return {
+        "frames": frames.trials,
+        "frame_errors": frames.errors,
+        **rate_fields("fer", frames),
+        "bits": bits.trials,
+        "bit_errors": bits.errors,
+        **rate_fields("ber", bits),
+    }
+
+
+def _flow(path: str, counts: Counts) -> Fields:
+    sums = counts.sums
+    delivered = sums[f"{path}.delivered"]
+    return _frame_rates(path, counts) | {
+        "goodput": sums[f"{path}.good_bits"] / sums["symbols"] if sums["symbols"] else None,
+        "delivered": delivered,
+        "retransmissions": sums[f"{path}.retransmissions"],
+        "latency_s.mean": sums[f"{path}.latency_s"] / delivered if delivered else None,
+    }
+
+
+def _metric(path: str, count: float, sums: Sums) -> Fields:
+    fields = {key: sums[f"{path}.{key}"] for key in ("count", "sum", "min", "max")}
+    return fields | {"mean": fields["sum"] / count}
