@@ -16,6 +16,7 @@ from wplnc_sim.nodes.node import Frame
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.receiver.collisions import Resolution
+from wplnc_sim.report.table import Table
 
 PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """\
@@ -44,6 +45,7 @@ SECTIONS = {
         "load run sweep study draw load_result load_sweep load_plugin json_schema Scenario Result "
         "SweepResult InputError RunError Interrupted",
     ),
+    "Data sets and recordings": public(wplnc_sim, "dataset Dataset train TrainedWeights replay"),
     "Behaviours": public(
         wplnc_sim, "behaviour about Node follow_schedule Reception FrameId Receiver Packet Solver"
     ),
@@ -65,7 +67,7 @@ SECTIONS = {
     "Assertions": public(testing),
     "Types that you are given but need not import": {
         each.__name__: each
-        for each in (Alphabet, Channel, Clusters, Frame, HncMap, Hop, Resolution)
+        for each in (Alphabet, Channel, Clusters, Frame, HncMap, Hop, Resolution, Table)
     },
 }
 

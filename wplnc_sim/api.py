@@ -20,9 +20,12 @@ from wplnc_sim.nodes.node import Node
 from wplnc_sim.nodes.scheduled import follow_schedule
 from wplnc_sim.nodes.specs import behaviour
 from wplnc_sim.nodes.traffic import TrafficSetup, traffic
+from wplnc_sim.offline.dataset import Dataset
+from wplnc_sim.offline.training import TrainedWeights, train
 from wplnc_sim.phy.fading import Fading, FadingSetup, fading
 from wplnc_sim.phy.impairments import Impairment, ImpairmentSetup, impairment
 from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.samples import dataset, replay
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.studies import study
@@ -38,6 +41,7 @@ __all__ = [
     "CodeSetup",
     "Conditions",
     "Contender",
+    "Dataset",
     "Detector",
     "DetectorSetup",
     "DetectorSpec",
@@ -66,10 +70,12 @@ __all__ = [
     "Status",
     "SweepResult",
     "TrafficSetup",
+    "TrainedWeights",
     "Training",
     "about",
     "behaviour",
     "code",
+    "dataset",
     "detector",
     "draw",
     "fading",
@@ -84,10 +90,12 @@ __all__ = [
     "load_result",
     "load_sweep",
     "mac",
+    "replay",
     "retraining_policy",
     "run",
     "study",
     "sweep",
     "theory",
     "traffic",
+    "train",
 ]

@@ -5,21 +5,28 @@ Sweeps and matplotlib are imported only when there is work for them, so that a r
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.expectations import check_paths
+from wplnc_sim.experiment.output_folder import OutputFolder
 from wplnc_sim.experiment.provenance import input_files
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.simulate import Progress, simulate
+from wplnc_sim.experiment.tap import check_node
 from wplnc_sim.experiment.tracing import TraceFile
+from wplnc_sim.report.progress import shown
+from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.loader import ScenarioLike, load
+from wplnc_sim.scenario.plan import plan
 from wplnc_sim.tools.errors import InputError, RunError
 
 if TYPE_CHECKING:
+    from wplnc_sim.offline.writer import Recordings
     from wplnc_sim.sweeps.runner import Watcher
     from wplnc_sim.sweeps.table import SweepResult
 
@@ -27,13 +34,22 @@ Place = str | PathLike[str]
 
 
 class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during a run or a sweep. `result` holds what was counted, marked `partial`."""
+    """Ctrl-C, or a notebook's stop button, during a run, a sweep or a data set's run."""
 
-    def __init__(self, result: Result | SweepResult, spared_earlier: bool = False) -> None:
+    last: ClassVar[Any] = None
+    """The latest one's `result`, for when it was not caught: `wplnc_sim.Interrupted.last`."""
+
+    def __init__(self, result: Any, spared_earlier: bool = False) -> None:
         super().__init__()
-        self.result: Any = result
+        self.result = result
+        """What was finished. A run's or a sweep's is marked `partial`."""
         self.spared_earlier = spared_earlier
         """Whether a run went unsaved, because its folder holds a whole one."""
+        Interrupted.last = result
+
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of the simulator's own frames.
+        return ["Interrupted. What was finished is kept in wplnc_sim.Interrupted.last"]
 
 
 def run(
@@ -45,37 +61,71 @@ def run(
     overwrite: bool = False,
     animate: bool = False,
     trace: Place | None = None,
-    progress: Progress | None = None,
+    record: str | Sequence[str] = (),
+    figures: bool = False,
+    progress: Progress | bool | None = None,
 ) -> Result:
     """Simulates a scenario, given as for `load`. With `out`, saves results and a report there.
 
-    A failed expectation raises nothing: see `Result.failures`.
-    `progress` is called from time to time, with the share of the run that is done.
+    A failed expectation raises nothing: see `Result.failures`. `record` names nodes whose samples
+    go into `out` as SigMF. `figures` keeps what `Result.plot` needs, as `out` does.
+
+    A notebook shows the progress of a long run, unless `progress` is False; True shows it on a
+    terminal too. A function is instead called from time to time, with the share that is done.
     """
     loaded = load(scenario, set, seed)
     check_paths(loaded)
     inputs = input_files(loaded)
+    nodes = list(dict.fromkeys([record] if isinstance(record, str) else record))
+    if out is None and (animate or nodes):
+        what = "an animation" if animate else "a recording"
+        raise InputError(f"{what} needs a folder to go into: add --out DIR")
+    for node in nodes:
+        check_node(loaded, plan(loaded), node)
+    output = None if out is None else storage.claim_folder(Path(out), overwrite, inputs)
+    with _recording(output, loaded, nodes) as recordings:
+        tracer = TraceFile(Path(trace), loaded.symbol_rate, overwrite, inputs) if trace else None
+        is_whole = False
+        try:
+            with shown(progress, "Simulating") as advance:
+                result = simulate(
+                    loaded,
+                    record=figures or out is not None,
+                    film=animate,
+                    trace=tracer.write if tracer else None,
+                    progress=advance,
+                    sinks=recordings.sinks if recordings else None,
+                )
+                is_whole = not result["partial"]
+        finally:
+            if tracer:
+                tracer.close(is_whole)
+        if out is not None:
+            if not is_whole and storage.holds_whole_result(Path(out)):
+                raise Interrupted(result, spared_earlier=True)
+            pairs = recordings.finish(Path(out)) if recordings else None
+            storage.save_result(result, Path(out), overwrite, inputs, pairs)
     if out is not None:
-        storage.claim_folder(Path(out), overwrite, inputs)
-    elif animate:
-        raise InputError("an animation needs a folder to go into: add --out DIR")
-    tracer = TraceFile(Path(trace), loaded.symbol_rate, overwrite, inputs) if trace else None
-    is_whole = False
-    try:
-        sink = tracer.write if tracer else None
-        result = simulate(loaded, out is not None, animate, sink, progress)
-        is_whole = not result["partial"]
-    finally:
-        if tracer:
-            tracer.close(is_whole)
-    if out is not None:
-        if not is_whole and storage.holds_whole_result(Path(out)):
-            raise Interrupted(result, spared_earlier=True)
-        storage.save_result(result, Path(out), overwrite, inputs)
         _draw_new(result, Path(out))
     if not is_whole:
         raise Interrupted(result)
     return result
+
+
+@contextmanager
+def _recording(
+    output: OutputFolder | None, scenario: Scenario, nodes: list[str]
+) -> Iterator[Recordings | None]:
+    if output is None or not nodes:
+        yield None
+        return
+    from wplnc_sim.offline.writer import Recordings
+
+    with (
+        output.scratch() as scratch,
+        closing(Recordings(scratch, scenario, plan(scenario), nodes)) as recordings,
+    ):
+        yield recordings
 
 
 def sweep(
@@ -88,17 +138,18 @@ def sweep(
     scheduler: str | None = None,
     overwrite: bool = False,
     report: bool = True,
+    progress: Progress | bool | None = None,
     watcher: Watcher | None = None,
 ) -> SweepResult:
     """Runs what is missing of a scenario's sweep in the folder `out`.
 
     It uses the Dask `scheduler`, or `workers` local processes: by default one a core, and with 0
-    this process alone.
+    this process alone. `progress` is as for `run`, and counts the points that have stopped.
     """
     from wplnc_sim.sweeps.cluster import DaskPool
     from wplnc_sim.sweeps.folder import locked_folder
     from wplnc_sim.sweeps.pools import InlinePool, LocalPool, Pool, usable_cores
-    from wplnc_sim.sweeps.runner import Sweep, Watcher
+    from wplnc_sim.sweeps.runner import ShareWatcher, Sweep
 
     if workers is not None and (workers < 0 or scheduler):
         raise InputError("--workers takes 0 or more, and does not go with --scheduler")
@@ -108,8 +159,10 @@ def sweep(
             return InlinePool()
         return DaskPool(scheduler) if scheduler else LocalPool(workers or usable_cores())
 
-    job = Sweep(load(scenario, set, seed), watcher or Watcher())
-    with locked_folder(Path(out), job.inputs) as folder:
+    by_share = ShareWatcher()
+    job = Sweep(load(scenario, set, seed), watcher or by_share)
+    with locked_folder(Path(out), job.inputs) as folder, shown(progress, "Sweeping") as advance:
+        by_share.advance = advance
         job.resume(folder, overwrite)
         try:
             result = job.run(folder, open_pool)

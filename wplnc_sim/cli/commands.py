@@ -4,18 +4,25 @@ import json
 import sys
 from contextlib import redirect_stdout
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from wplnc_sim import jobs, studies
-from wplnc_sim.cli import terminal
+from wplnc_sim.cli import options, terminal
+from wplnc_sim.cli.options import (
+    AsJson,
+    Plugins,
+    ScenarioName,
+    Seed,
+    Settings,
+    Workers,
+    load_plugins,
+)
+from wplnc_sim.cli.plot import plot
+from wplnc_sim.cli.replay import replay
 from wplnc_sim.experiment.expectations import check_paths
 from wplnc_sim.report import summary
-from wplnc_sim.scenario import Scenario, load
-from wplnc_sim.scenario.document import DocumentError, parse
-from wplnc_sim.tools.errors import InputError
-from wplnc_sim.tools.plugins import load_plugin
 from wplnc_sim.version import __version__
 
 app = typer.Typer(
@@ -25,23 +32,6 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-
-ScenarioName = Annotated[
-    str, typer.Argument(metavar="SCENARIO", help="A file, or the name of a shipped topology.")
-]
-Settings = Annotated[
-    list[str] | None,
-    typer.Option("--set", metavar="KEY=VALUE", help="Change a dotted key. May be repeated."),
-]
-Plugins = Annotated[
-    list[Path] | None,
-    typer.Option("--plugin", metavar="FILE", help="Load your own types. May be repeated."),
-]
-Workers = Annotated[
-    int | None,
-    typer.Option(metavar="N", help="Local processes: by default one a core; 0 for none."),
-]
-Seed = Annotated[str | None, typer.Option(metavar="N", help="Use this seed.")]
 
 
 def _show_version(wanted: bool) -> None:
@@ -59,36 +49,13 @@ def wplnc(
     """Simulate wireless physical-layer network coding. Try: wplnc run two_way_relay"""
 
 
-def _load_plugins(files: list[Path] | None) -> None:
-    with redirect_stdout(sys.stderr):
-        for file in files or ():
-            load_plugin(file)
-
-
-def _load(
-    name: str, settings: list[str] | None, seed: str | None, plugins: list[Path] | None
-) -> Scenario:
-    _load_plugins(plugins)
-    values: dict[str, Any] = {}
-    for setting in settings or ():
-        key, equals, value = (part.strip() for part in setting.partition("="))
-        if not (key and equals and value):
-            raise InputError(f"--set {setting}: write KEY=VALUE, such as snr_db=7")
-        values.pop(key, None)
-        try:
-            values[key] = parse(value) if value[0] in "[{'\"" else value
-        except DocumentError as error:
-            raise InputError(f"--set {key}: {error}") from None
-    return load(name, values, seed)
-
-
 @app.command()
 def run(
     scenario: ScenarioName,
     settings: Settings = None,
     seed: Seed = None,
     plugins: Plugins = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+    as_json: AsJson = False,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save results and a report here.")
     ] = None,
@@ -101,14 +68,20 @@ def run(
     trace: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Stream every event as JSON Lines.")
     ] = None,
+    record: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NODE", help="With --out: save what it heard as SigMF. May be repeated."
+        ),
+    ] = None,
 ) -> None:
     """Simulate a scenario once."""
-    loaded = _load(scenario, settings, seed, plugins)
+    loaded = options.loaded(scenario, settings, seed, plugins)
     if loaded.sweep or loaded.until:
         terminal.say("Running the scenario's own values once; sweep and until are for wplnc sweep.")
     spared_earlier = False
     # What users' code prints must not end up inside the results.
-    with terminal.progress_bar() as progress, redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr):
         try:
             result = jobs.run(
                 loaded,
@@ -116,7 +89,8 @@ def run(
                 overwrite=overwrite,
                 animate=animate,
                 trace=trace,
-                progress=progress,
+                record=record or (),
+                progress=True,
             )
         except jobs.Interrupted as interrupted:
             result = interrupted.result
@@ -129,6 +103,8 @@ def run(
         terminal.say(f"Not saved: {out} keeps the whole run that it held.")
     elif out is not None:
         terminal.say(f"Saved in {out}; open {out / 'report.html'}")
+        for node, name in result["sigmf_files"].items():
+            terminal.say(f"What {node} heard is in {out / name}")
     if result["partial"]:
         terminal.say("Interrupted: the results are partial.")
         raise typer.Exit(130)
@@ -158,7 +134,7 @@ def sweep(
     """Run every point of a scenario's sweep until its stop rule is met."""
     from wplnc_sim.cli.sweep_progress import SweepProgress
 
-    loaded = _load(scenario, settings, seed, plugins)
+    loaded = options.loaded(scenario, settings, seed, plugins)
     with terminal.live_lines() as display:
         try:
             result = jobs.sweep(
@@ -213,6 +189,10 @@ def report(
         print(page)
 
 
+app.command()(plot)
+app.command()(replay)
+
+
 @app.command()
 def check(
     scenario: ScenarioName, settings: Settings = None, seed: Seed = None, plugins: Plugins = None
@@ -221,7 +201,7 @@ def check(
     from wplnc_sim.report import description
     from wplnc_sim.scenario.points import combinations
 
-    loaded = _load(scenario, settings, seed, plugins)
+    loaded = options.loaded(scenario, settings, seed, plugins)
     check_paths(loaded)
     combinations(loaded)
     terminal.print_lines([f"{loaded.name}: valid.", *description.overview(loaded)])
@@ -233,7 +213,7 @@ def list_(plugins: Plugins = None) -> None:
     """Show the shipped topologies, and every registered type with its parameters."""
     from wplnc_sim.report import description
 
-    _load_plugins(plugins)
+    load_plugins(plugins)
     terminal.print_lines(description.catalogue())
 
 
@@ -242,5 +222,5 @@ def schema(plugins: Plugins = None) -> None:
     """Print a JSON Schema of scenario files, for editors."""
     from wplnc_sim.scenario.schema import json_schema
 
-    _load_plugins(plugins)
+    load_plugins(plugins)
     print(json.dumps(json_schema(), indent=2))

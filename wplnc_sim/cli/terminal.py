@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
-from time import monotonic
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rich import box
@@ -15,6 +13,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from wplnc_sim.report import summary
+from wplnc_sim.report.progress import terminal_display
 
 if TYPE_CHECKING:
     from rich import progress
@@ -69,44 +68,8 @@ def print_summary(result: summary.Results) -> None:
     print_lines(summary.notes(result))
 
 
-def _progress_display(*columns: str | progress.ProgressColumn) -> progress.Progress:
-    from rich import progress
-
-    errors = Console(stderr=True)
-    return progress.Progress(
-        *columns,
-        console=errors,
-        transient=True,
-        disable=not errors.is_terminal,
-        redirect_stdout=False,
-        refresh_per_second=5,
-    )
-
-
 def live_lines() -> progress.Progress:
     from rich import progress
 
     description = progress.TextColumn("{task.description}", markup=False)
-    return _progress_display(progress.SpinnerColumn(), description, progress.TimeElapsedColumn())
-
-
-@contextmanager
-def progress_bar() -> Iterator[Callable[[float], None] | None]:
-    """Gives None where nobody would see it."""
-    if not Console(stderr=True).is_terminal:
-        yield None
-        return
-    from rich import progress
-
-    columns = progress.BarColumn(), progress.TaskProgressColumn(), progress.TimeRemainingColumn()
-    with _progress_display("{task.description}", *columns) as display:
-        task = display.add_task("Starting (a first run compiles)", total=None)
-        shown = 0.0
-
-        def advance(share: float) -> None:
-            nonlocal shown
-            if monotonic() - shown > 0.1:
-                shown = monotonic()
-                display.update(task, description="Simulating", completed=share, total=1)
-
-        yield advance
+    return terminal_display(progress.SpinnerColumn(), description, progress.TimeElapsedColumn())

@@ -147,7 +147,7 @@ class Network:
         bank = ReceiverBank(
             Assembler(name, air, self._medium, self.airwaves.links, self._seeds),
             air,
-            _detection(self.scenario.nodes[name], self.scenario.symbol_rate),
+            detection_of(self.scenario.nodes[name], self.scenario.symbol_rate),
             pilot_rows={sender: air.pilot_rows[sender] for sender in radio.links},
             usual_orders=[*own, *nearby],
             training_turns=[turn.rows for turn in turns],
@@ -199,7 +199,7 @@ def _pairs_of_senders(schedule: Schedule) -> dict[str, list[tuple[str, ...]]]:
     return pairs
 
 
-def _detection(spec: NodeSpec, symbol_rate: float) -> Detection:
+def detection_of(spec: NodeSpec, symbol_rate: float) -> Detection:
     if not isinstance(spec, RelaySpec):
         detector = detector_of(spec)
         return Detection() if detector is None else Detection(detector, is_scored=True)

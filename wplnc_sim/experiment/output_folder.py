@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import chain, count
 from pathlib import Path
 
 from wplnc_sim.experiment.file_record import (
@@ -89,23 +89,39 @@ class OutputFolder:
         """The name that a draft will get, for other files to refer to."""
         return self._name_for(draft, self._replaceable(written_files(self.path)))
 
+    def free_stem(self, stem: str, suffixes: Collection[str]) -> str:
+        """That one, or the first like `STEM.new` under which files of all these suffixes fit."""
+        replaceable = self._replaceable(written_files(self.path))
+        for each in chain([stem], other_names(stem, "new")):
+            if all(self._is_free(f"{each}{suffix}", replaceable) for suffix in suffixes):
+                break
+        if each != stem:
+            self._notify(f"{self.path / stem}.* is left as it is; the new one is {each}.*")
+        return each
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """An empty folder within this one, which is removed when the block ends."""
+        # Not by tempfile: on Windows, files keep its private permissions when they are moved.
+        drafts = self.path / f".wplnc-drafts-{uuid.uuid4().hex}"
+        drafts.mkdir()
+        try:
+            yield drafts
+        finally:
+            shutil.rmtree(drafts, ignore_errors=True)
+
     @contextmanager
     def writing(self) -> Iterator[Path]:
         """Gives an empty folder for drafts, which replace the part when the block ends.
 
         After an error or Ctrl-C within the block, the part is as it was.
         """
-        # Not by tempfile: on Windows, files keep its private permissions when they are moved.
-        drafts = self.path / f".wplnc-drafts-{uuid.uuid4().hex}"
-        drafts.mkdir()
-        try:
+        with self.scratch() as drafts:
             yield drafts
             with deferred_interrupt() as interrupts:
                 self._replace_part(drafts)
             if interrupts:
                 raise KeyboardInterrupt
-        finally:
-            shutil.rmtree(drafts, ignore_errors=True)
 
     def _replaceable(self, written: dict[str, WrittenFile]) -> set[str]:
         return {

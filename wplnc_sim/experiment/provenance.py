@@ -20,6 +20,15 @@ def values_in(value: Any) -> Iterator[Any]:
             yield from values_in(item)
 
 
+def with_texts_replaced(data: Any, replacements: Mapping[str, Any]) -> Any:
+    """A copy of plain data, in which each of those strings gives way to its replacement."""
+    if isinstance(data, dict):
+        return {key: with_texts_replaced(value, replacements) for key, value in data.items()}
+    if isinstance(data, list | tuple):
+        return [with_texts_replaced(value, replacements) for value in data]
+    return replacements.get(data, data) if isinstance(data, str) else data
+
+
 def users_types(scenario: Scenario) -> list[type[Spec]]:
     specs = (value for value in values_in(scenario) if isinstance(value, Spec))
     return list(dict.fromkeys(type(spec) for spec in specs if not spec.is_built_in))

@@ -18,6 +18,7 @@ from wplnc_sim.phy.decisions import Channel
 from wplnc_sim.receiver.branch import Branch
 from wplnc_sim.receiver.multipath import MultipathReceiver
 from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.scenario.plan import usable_derived_links
 from wplnc_sim.stats.tally import Bins
 from wplnc_sim.tools.arrays import Array
 
@@ -60,11 +61,8 @@ class Recorder:
         self._recording.series = self._series()
         for sittings in self._sittings.values():
             self._recording.snapshots += _with_regions(sittings)
-        stated = len(self._network.scenario.links)
-        derived = (link.directions[0] for link in self._network.plan.links[stated:])
-        self._recording.derived_links = [
-            ends for ends in derived if self._network.plan.topology.carries(*ends)
-        ]
+        network = self._network
+        self._recording.derived_links = usable_derived_links(network.scenario, network.plan)
         for relay, receiver in self._watched.items():
             for branch in receiver.branches:
                 if branch.learning is not None:

@@ -6,7 +6,9 @@ from typing import Any
 
 from wplnc_sim.detectors.weights import Weights
 from wplnc_sim.experiment.recording import Recording
+from wplnc_sim.experiment.tables import rows_of
 from wplnc_sim.stats.intervals import Moments
+from wplnc_sim.tools.display import data_frame, presenter
 from wplnc_sim.tools.errors import quoted, suggestion
 
 FORMAT = "wplnc-result"
@@ -69,7 +71,10 @@ def with_interval_ends(fields: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Result(Mapping[str, Any]):
-    """The content of `result.json`. Keys may be dotted: `result["relays.R.ser"]`."""
+    """The content of `result.json`. Keys may be dotted: `result["relays.R.ser"]`.
+
+    With `*` in a key, as in `result["flows.*.ber"]`, it gives a list of every entry's value.
+    """
 
     def __init__(
         self,
@@ -104,6 +109,22 @@ class Result(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"<Result of {self['scenario.name']!r}: {self['total']}>"
+
+    def _repr_html_(self) -> str:
+        return str(presenter().result_html(self))
+
+    def plot(self, kind: str = "rates", *, relay: str | None = None, ax: Any = None) -> Any:
+        """Draws `rates`, `topology`, `series`, `timeline`, `regions` or `loss`. Returns the figure.
+
+        The last four need a run with `figures=True` or `out`, and the last two take no `ax`.
+        """
+        return presenter().plot_result(self, kind, relay, ax)
+
+    def to_pandas(self, table: str = "flows") -> Any:
+        """A DataFrame of the `flows`, `detectors`, `metrics`, `receivers` or time `series`."""
+        return data_frame(
+            map(with_interval_ends, map(flattened, rows_of(table, self.data, self.recording)))
+        )
 
     def to_json(self) -> str:
         return json.dumps(self.data, indent=2, allow_nan=False, ensure_ascii=False)

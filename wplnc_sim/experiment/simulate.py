@@ -1,6 +1,6 @@
 """One run, from a scenario to its results."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from wplnc_sim.engine.trace import Event
 from wplnc_sim.experiment import driver
@@ -11,6 +11,7 @@ from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.provenance import plugin_files
 from wplnc_sim.experiment.recorder import Recorder
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
+from wplnc_sim.experiment.tap import Sink, Tap
 from wplnc_sim.scenario import Scenario
 from wplnc_sim.tools.garbage import collected_seldom
 from wplnc_sim.version import __version__
@@ -25,19 +26,26 @@ def simulate(
     film: bool = False,
     trace: Callable[[Event], None] | None = None,
     progress: Progress | None = None,
+    sinks: Mapping[str, Sink] | None = None,
 ) -> Result:
-    """Ctrl-C ends the run after the current exchange, with a result marked `partial`."""
+    """Ctrl-C ends the run after the current exchange, with a result marked `partial`.
+
+    `sinks` are by node, and are given all that its receivers work on.
+    """
     network = Network(scenario)
     recorder = Recorder(network, film) if record else None
     network.trace.sinks += [trace] if trace else []
+    taps = [(Tap(network, node), sink) for node, sink in (sinks or {}).items()]
     partial = False
     with deferred_interrupt() as interrupts:
         for _ in driver.exchanges(network):
+            _empty(taps)
             if interrupts:
                 partial = True
                 break
             if progress is not None:
                 progress(driver.share_done(network))
+    _empty(taps)
     measurement = Measurement(network, driver.finish(network, partial))
     data = {
         "format": FORMAT,
@@ -56,3 +64,9 @@ def simulate(
     flows = enumerate(network.ledger.flows.values())
     result.files = {index: account.file.received for index, account in flows if account.file}
     return result
+
+
+def _empty(taps: list[tuple[Tap, Sink]]) -> None:
+    for tap, sink in taps:
+        for heard in tap.take():
+            sink(heard)

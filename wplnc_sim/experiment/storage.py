@@ -3,7 +3,7 @@
 import json
 import os
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from typing import Any
 import yaml
 
 from wplnc_sim.detectors.weights import write_weights
+from wplnc_sim.experiment.file_record import written_files
 from wplnc_sim.experiment.output_folder import INPUTS, REPORT, RESULTS, OutputFolder
 from wplnc_sim.experiment.recording import Recording
 from wplnc_sim.experiment.result import FORMAT, FORMAT_VERSION, Result
@@ -21,6 +22,8 @@ SWEEP_FILE = "sweep.json"
 CHUNKS_FILE = "chunks.jsonl"
 SCENARIO_FILE = "scenario.yaml"
 REPORT_FILE = "report.html"
+SIGMF_META = ".sigmf-meta"
+SIGMF_DATA = ".sigmf-data"
 _RECORDING_FILE = "recording.npz"
 RUN_FILES = (RESULT_FILE, REPORT_FILE, _RECORDING_FILE)
 """Those of a run's files that are looked for by name."""
@@ -69,10 +72,18 @@ def draft_scenario(stored: dict[str, Any], drafts: Path, output: OutputFolder) -
 
 
 def save_result(
-    result: Result, folder: Path, overwrite: bool = False, inputs: Collection[Path] = ()
+    result: Result,
+    folder: Path,
+    overwrite: bool = False,
+    inputs: Collection[Path] = (),
+    recordings: Mapping[str, Path] | None = None,
 ) -> None:
-    output = claim_folder(folder, overwrite, inputs)
+    """`recordings` has, by node, the path of a SigMF pair that is to be moved in, less a suffix."""
+    output = claim_folder(folder, overwrite, {*inputs, *_halves_of_changed_pairs(folder)})
     with output.writing() as drafts:
+        result.data["sigmf_files"] = {
+            node: _draft_pair(stem, drafts, output) for node, stem in (recordings or {}).items()
+        }
         draft_scenario(result.data, drafts, output)
         result.data["weights_files"] = {}
         for number, (detector, weights) in enumerate(result.weights.items(), start=1):
@@ -85,6 +96,22 @@ def save_result(
             result.recording.write_csv(drafts / "timeseries.csv")
             result.recording.save(drafts / _RECORDING_FILE)
         write_text(drafts / RESULT_FILE, result.to_json() + "\n")
+
+
+def _halves_of_changed_pairs(folder: Path) -> list[Path]:
+    """Metadata that a user has edited is worth nothing without its samples, and the reverse."""
+    halves = [path for suffix in (SIGMF_META, SIGMF_DATA) for path in folder.glob(f"*{suffix}")]
+    unchanged = written_files(folder) if halves else {}
+    changed = {path.stem for path in halves if path.name not in unchanged}
+    return [path for path in halves if path.stem in changed]
+
+
+def _draft_pair(stem: Path, drafts: Path, output: OutputFolder) -> str:
+    """Returns the name of the metadata. Both files need the same one, but for the suffix."""
+    name = output.free_stem(stem.name, (SIGMF_META, SIGMF_DATA))
+    for suffix in (SIGMF_META, SIGMF_DATA):
+        stem.with_suffix(suffix).replace(drafts / f"{name}{suffix}")
+    return f"{name}{SIGMF_META}"
 
 
 @contextmanager

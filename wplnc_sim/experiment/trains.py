@@ -22,7 +22,8 @@ _SCHEDULED_BEHAVIOURS = ("source", "sink", "relay")
 
 def plan_trains(network: Network) -> Trains:
     is_watched = network.trace.sinks or network.ledger.detections.watchers
-    if is_watched or not _every_exchange_is_alike(network):
+    is_tapped = any(bank.observer for bank in network.banks.values())
+    if is_watched or is_tapped or not _every_exchange_is_alike(network):
         return Trains()
     schedule = network.schedule
     warm_up_ends = schedule.exchange_at(network.ledger.timing.counted_from)

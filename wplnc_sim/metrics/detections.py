@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from wplnc_sim.engine.signals import Reception
@@ -51,9 +51,10 @@ class Detections:
 
     def mark(self, receiver: Receiver, heard: Reception) -> None:
         """Does nothing unless each of the receiver's senders began a frame with the reception."""
-        truth = self._truth(receiver, heard.start)
-        if truth is None:
+        sent = self.sent_by(receiver.senders, heard.start)
+        if sent is None:
             return
+        truth = receiver.alphabet.labels_of(sent)
         # A code is linear, so the XOR of two frames encodes to the XOR of their codewords.
         labels = self._layout.on_air(truth)
         if labels is not truth:
@@ -70,16 +71,17 @@ class Detections:
         for watcher in self.watchers:
             watcher(receiver, heard, labels)
 
-    def _truth(self, receiver: Receiver, start: int) -> Symbols | None:
+    def sent_by(self, senders: Sequence[str], start: int) -> list[Symbols] | None:
+        """The symbols of the frame that each began at that time. None unless all did."""
         sent = []
-        for sender in receiver.senders:
+        for sender in senders:
             for begun, packet in self._sent[sender]:
                 if begun == start and not packet.function.announced.needs_own_frame:
                     sent.append(packet.symbols)
                     break
             else:
                 return None
-        return receiver.alphabet.labels_of(sent)
+        return sent
 
     def _mark_branch(self, key: DetectorKey, branch: Branch, start: int, labels: Symbols) -> None:
         air = self._layout.air

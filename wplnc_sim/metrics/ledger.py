@@ -110,10 +110,14 @@ class Ledger:
             self._trace.emit("drop", node, now, now, frames=[frame], cause="retry_limit")
 
     def detected(self, receiver: Receiver, heard: Reception) -> None:
-        """Under random access a detector is scored only if it took on all who sent."""
-        access = self.access
-        if access is None or access.are_all_that_sent(receiver.node, heard.start, receiver.senders):
+        if self.has_taken_on_all(receiver, heard):
             self.detections.mark(receiver, heard)
+
+    def has_taken_on_all(self, receiver: Receiver, heard: Reception) -> bool:
+        """Under random access a detector is scored only if it took on exactly those who sent."""
+        if self.access is None:
+            return True
+        return self.access.are_all_that_sent(receiver.node, heard.start, receiver.senders)
 
     def resolved(
         self, node: str, heard: Reception, senders: Sequence[str], packets: Sequence[Packet]

@@ -94,6 +94,11 @@ class SymbolSpaced:
         return merged(samples[:, self._origin :], self._rate, self._edges)
 
 
+def as_views(samples: Samples, symbols: int) -> Samples:
+    """(antennas, samples) to (symbols, views)."""
+    return samples.reshape(len(samples), symbols, -1).swapaxes(0, 1).reshape(symbols, -1).copy()
+
+
 def merged(samples: Samples, rate: int, edges: tuple[int, ...] = (0,)) -> Samples:
     """(rows, samples) to (rows * spans, symbols). A symbol's spans begin at `edges`."""
     if rate == 1:

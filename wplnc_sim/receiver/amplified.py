@@ -69,7 +69,7 @@ class AmplifiedPath:
         self._uplinks = [links[sender, relay] for sender in sent.senders]
         self._detectors = [Map(DetectorSetup(Alphabet([each]), rng)) for each in constellations]
         self._alphabet = Alphabet(constellations)
-        self._pilots = KnownSymbols(
+        self._pilots = KnownSymbols.of_rows(
             self._alphabet, self._layout, sent.pilot_rows, self._layout.pilots
         )
 

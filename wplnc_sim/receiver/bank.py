@@ -12,7 +12,7 @@ from wplnc_sim.phy.alphabet import MAX_COMBINATIONS_OF_MANY, MAX_PAIRS
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.phy.frame import FrameFormat
 from wplnc_sim.receiver.assembly import Assembler, Detection, Report
-from wplnc_sim.receiver.receiver import Receiver
+from wplnc_sim.receiver.receiver import Observer, Receiver
 from wplnc_sim.receiver.training import HeardTraining
 from wplnc_sim.tools.registry import Spec
 
@@ -40,6 +40,7 @@ class ReceiverBank:
         """`pilot_rows` has every neighbour, and `training_turns` who will be heard in each turn."""
         self.receivers: list[Receiver] = []
         """Those that have detectors of their own."""
+        self.observer: Observer | None = None
         self._assembler = assembler
         self._air = air
         self._detection = detection
@@ -64,6 +65,7 @@ class ReceiverBank:
             if (first := self._first_alike.get((points, key[1]))) is not None:
                 return self._sharing(senders, first)
             receiver = self._made[key] = self._new(senders, detector)
+            receiver.observer = self.observer if detector is None else None
             self.receivers.append(receiver)
             if self._air.addressing is not None:
                 self._first_alike[points, key[1]] = receiver
@@ -87,6 +89,8 @@ class ReceiverBank:
         """The next of its training turns."""
         turn = len(self._heard_training)
         rows = self._training_turns[turn]
+        if self.observer is not None:
+            self.observer.trained(heard, rows)
         self._heard_training.append(HeardTraining(rows, heard.samples, heard.antenna_samples))
         for receiver in self.receivers:
             if self._turn_for(receiver.senders) == turn:
@@ -114,7 +118,9 @@ class ReceiverBank:
 
     def _new_sharing(self, senders: tuple[str, ...], like: Receiver) -> Receiver:
         detection = replace(self._detection, is_scored=like.is_scored)
-        return self._assemble(senders, detection, like)
+        receiver = self._assemble(senders, detection, like)
+        receiver.observer = like.observer
+        return receiver
 
     def _assemble(
         self, senders: tuple[str, ...], detection: Detection, like: Receiver | None

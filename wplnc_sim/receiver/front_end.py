@@ -7,19 +7,25 @@ from wplnc_sim.engine.signals import Reception
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import GainEstimator, separable
 from wplnc_sim.phy.frame import FrameFormat
+from wplnc_sim.tools.arrays import Array
 
 
 class KnownSymbols:
-    """`count` known symbols as a receiver gets them, from senders that use these pilot `rows`."""
+    """Known symbols as a receiver gets them."""
 
-    def __init__(
-        self, alphabet: Alphabet, layout: FrameFormat, rows: Sequence[int], count: int
-    ) -> None:
-        self.pairs = alphabet.pairs([layout.known_symbols(row, count) for row in rows])
+    def __init__(self, alphabet: Alphabet, pairs: Array) -> None:
+        self.pairs = pairs
         """(count,): the combination of symbols at each."""
         self.pairs.flags.writeable = False
         self.points = alphabet.points[:, self.pairs]
         """(senders, count)."""
+
+    @classmethod
+    def of_rows(
+        cls, alphabet: Alphabet, layout: FrameFormat, rows: Sequence[int], count: int
+    ) -> "KnownSymbols":
+        """The first `count`, from senders that use these pilot `rows`."""
+        return cls(alphabet, alphabet.pairs([layout.known_symbols(row, count) for row in rows]))
 
     @cached_property
     def estimator(self) -> GainEstimator:
@@ -42,10 +48,10 @@ class FrontEnd:
         self._alphabet = alphabet
         self._layout = layout
         self._length = layout.length - layout.guard
-        self._rows = dict(usual_rows)
+        self.rows = dict(usual_rows)
         """Those that each sender last used."""
         self._known = cache(self._new_known)
-        self._expected = self._known(*self._rows.values())
+        self._expected = self._known(*self.rows.values())
 
     def pilots(self, heard: Reception) -> KnownSymbols:
         """Those that the frame in `heard` begins with."""
@@ -53,10 +59,10 @@ class FrontEnd:
             count = heard.train.shape[1]
             raise ValueError(f"a frame has {self._length} symbols, but only {count} were heard")
         for sender, header in heard.headers.items():
-            if self._rows.get(sender, header.pilot_row) != header.pilot_row:
-                self._rows[sender] = header.pilot_row
-                self._expected = self._known(*self._rows.values())
+            if self.rows.get(sender, header.pilot_row) != header.pilot_row:
+                self.rows[sender] = header.pilot_row
+                self._expected = self._known(*self.rows.values())
         return self._expected
 
     def _new_known(self, *rows: int) -> KnownSymbols:
-        return KnownSymbols(self._alphabet, self._layout, rows, self._layout.pilots)
+        return KnownSymbols.of_rows(self._alphabet, self._layout, rows, self._layout.pilots)

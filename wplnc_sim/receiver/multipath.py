@@ -11,7 +11,7 @@ from wplnc_sim.netcode.packet import Packet
 from wplnc_sim.phy.decisions import Channels
 from wplnc_sim.phy.forward_backward import Observations
 from wplnc_sim.phy.frame import FrameFormat
-from wplnc_sim.phy.multipath import Response, merged
+from wplnc_sim.phy.multipath import Response, as_views, merged
 from wplnc_sim.receiver.branch import Branch
 from wplnc_sim.receiver.decoders import Decoder
 from wplnc_sim.receiver.equalisers import equaliser_for
@@ -28,15 +28,10 @@ class ContextBranch(Branch):
     """For a learned detector that is left to make sense of all the samples by itself."""
 
     def train(self, samples: Samples, known: KnownSymbols) -> None:
-        super().train(_by_symbol(samples, known.points.shape[1]), known)
+        super().train(as_views(samples, known.points.shape[1]), known)
 
     def _frames(self, heard: Reception) -> Samples:
-        return _by_symbol(heard.antenna_samples, heard.train.shape[1])[None]
-
-
-def _by_symbol(samples: Samples, symbols: int) -> Samples:
-    """(antennas, samples) to (symbols, views)."""
-    return samples.reshape(len(samples), symbols, -1).swapaxes(0, 1).reshape(symbols, -1).copy()
+        return as_views(heard.antenna_samples, heard.train.shape[1])[None]
 
 
 class MultipathBranch(Branch):

@@ -1,6 +1,7 @@
 """Turns what a radio hears into packets."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import Protocol
 
 import numpy as np
 
@@ -25,6 +26,16 @@ UNTRACKABLE = (
     "csi: tracked cannot follow a broadcast under a map that changes or has extra labels, whose "
     "points are not known beforehand; give csi: tracked to the relay's detector alone"
 )
+
+
+class Observer(Protocol):
+    """Is told what a node's own receivers work on. Nothing comes back."""
+
+    def trained(self, heard: Reception, rows: Mapping[str, int]) -> None: ...
+
+    def shown(self, receiver: "Receiver", heard: Reception) -> None: ...
+
+    def decided(self, receiver: "Receiver", heard: Reception) -> None: ...
 
 
 class Receiver:
@@ -68,6 +79,7 @@ class Receiver:
         self._learned_centres = learned_centres
         self._amplified_path = amplified_path
         self._report = report
+        self.observer: Observer | None = None
         self._latest: Reception | None = None
         self._is_decided = False
         self._decided_part: tuple[int, ...] | None = None
@@ -141,9 +153,13 @@ class Receiver:
             return float(min(map(abs, by_sender.ravel().tolist())) ** 2)
         return float(np.min(np.mean(np.abs(by_sender) ** 2, axis=1)))
 
+    @property
+    def pilot_rows(self) -> dict[str, int]:
+        return dict(self._front_end.rows)
+
     def train(self, heard: HeardTraining, air: AirInterface) -> None:
         rows = [heard.rows[sender] for sender in self.senders]
-        known = KnownSymbols(self.alphabet, self._layout, rows, len(heard.samples))
+        known = KnownSymbols.of_rows(self.alphabet, self._layout, rows, len(heard.samples))
         samples = self._training_samples(heard, air)
         for branch in self.branches:
             branch.train(samples, known)
@@ -164,6 +180,8 @@ class Receiver:
         pilots = self._front_end.pilots(heard)
         for branch in self.branches:
             branch.show(heard, pilots)
+        if self.observer is not None:
+            self.observer.shown(self, heard)
         if self._learned_centres is not None:
             self._learned_centres.follow(heard.samples[: self._layout.pilots], pilots.pairs)
 
@@ -182,9 +200,12 @@ class Receiver:
             self._choose_map(self._agreed, heard)
         for branch in self.branches:
             branch.decide()
-        if self._report is not None and self not in heard.reported_by:
+        if (self._report or self.observer) and self not in heard.reported_by:
             heard.reported_by += (self,)
-            self._report(self, heard)
+            if self._report is not None:
+                self._report(self, heard)
+            if self.observer is not None:
+                self.observer.decided(self, heard)
 
     def _choose_map(self, agreed: AgreedMaps, heard: Reception) -> None:
         index = agreed.book.choose(*self.centres(heard)) if agreed.chosen_by else 0

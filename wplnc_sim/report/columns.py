@@ -33,7 +33,12 @@ _MOST_IN_A_LEGEND = 28
 
 
 def draw_columns(
-    axes: Any, sweep: SweepResult, wanted: Sequence[str], x: str | None, log: bool | None
+    axes: Any,
+    sweep: SweepResult,
+    wanted: Sequence[str],
+    x: str | None = None,
+    log: bool | None = None,
+    labels: Sequence[str] | None = None,
 ) -> None:
     """A line for each column, and for each combination of the keys that do not move with `x`."""
     rows = [row for row in sweep.rows if row["runs"]]
@@ -48,13 +53,15 @@ def draw_columns(
         groups[", ".join(f"{short_key(key)} {swept_value(row[key])}" for key in others)].append(row)
     kinds = list(dict.fromkeys(column.rpartition(".")[2] for column in columns))
     is_log = set(kinds) <= _RATES.keys() if log is None else log
+    names = _names(columns, labels, is_one_kind=len(kinds) == 1)
     keys: dict[str, Line2D] = {}
     marks: dict[str, Line2D] = {}
     for group, (title, members) in enumerate(groups.items()):
         members, places = _placed(members, along, x)
-        for order, column in enumerate(columns):
+        for order, (column, name) in enumerate(zip(columns, names, strict=True)):
+            if column.startswith("theory.") and all(row[column] is None for row in members):
+                continue
             style = _style(group, order, len(groups), column, is_joined=_are_numbers(places))
-            name = _line_name(column, len(kinds) == 1) if len(columns) > 1 else ""
             keys[plain(", ".join(filter(None, [title, name])))] = Line2D([], [], ms=4, **style)
             for meaning in _draw_line(axes, places, members, column, is_log, style):
                 marks[meaning] = Line2D([], [], color="k", **mark_style(meaning))
@@ -126,9 +133,18 @@ def _draw_line(
     return []
 
 
-def _line_name(column: str, is_one_kind: bool) -> str:
-    path = column.rpartition(".")[0] if is_one_kind else column
-    return path.removeprefix("relays.").replace(".compare.", ": ") or "all flows"
+def _names(columns: list[str], labels: Sequence[str] | None, is_one_kind: bool) -> list[str]:
+    if labels is not None:
+        given = [labels] if isinstance(labels, str) else list(labels)
+        if len(given) != len(columns):
+            raise InputError(f"give a label for each of these columns: {', '.join(columns)}")
+        return given
+    if len(columns) == 1:
+        return [""]
+    paths = [column.rpartition(".")[0] if is_one_kind else column for column in columns]
+    return [
+        path.removeprefix("relays.").replace(".compare.", ": ") or "all flows" for path in paths
+    ]
 
 
 def _label(column: str) -> str:

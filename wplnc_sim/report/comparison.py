@@ -1,7 +1,8 @@
 """Several stored runs, overlaid."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from matplotlib.figure import Figure
 
@@ -48,26 +49,35 @@ def _figure(runs: Mapping[str, Result]) -> Figure:
             plot_rate(
                 over_time, series["time_s"], series["total.ber"], series["total.bits"], index, label
             )
-        rate = result["total.ber"]
-        interval = result["total.ber_ci"]
-        colour = line_style(index)["color"]
-        if rate:
-            overall.plot(rate, index, MARKERS[index % len(MARKERS)], color=colour, markersize=4)
-        if interval:
-            shown = interval if rate else interval[1:]
-            overall.plot(shown, [index] * len(shown), "|-" if rate else "<", color=colour)
-        if not rate and not interval:
-            words = "no errors, and no interval" if rate == 0 else "nothing arrived"
-            place = overall.get_yaxis_transform()
-            overall.text(0.01, index, words, color=colour, va="center", transform=place)
-        else:
-            overall.set_xscale("log")
+    totals = [result["total"] for result in runs.values()]
+    draw_rates(overall, labels, totals, "ber")
     over_time.set(xlabel="Time (s)", ylabel="Bit error rate, end to end")
     log_scale(over_time)
     legend_above(over_time)
-    overall.set_yticks(range(len(runs)), [plain(label) for label in labels])
-    overall.set(ylim=(len(runs) - 0.5, -0.5))
+    over_time.grid(True)
     overall.set_xlabel("Bit error rate of the whole run, with its 95% interval")
-    for axes in (over_time, overall):
-        axes.grid(True)
     return figure
+
+
+def draw_rates(
+    axes: Any, labels: Sequence[str], entries: Sequence[summary.Results], name: str
+) -> None:
+    """A row for each entry, with its rate of that name and the interval."""
+    for index, fields in enumerate(entries):
+        rate = fields[name]
+        interval = fields[f"{name}_ci"]
+        colour = line_style(index)["color"]
+        if rate:
+            axes.plot(rate, index, MARKERS[index % len(MARKERS)], color=colour, markersize=4)
+        if interval:
+            shown = interval if rate else interval[1:]
+            axes.plot(shown, [index] * len(shown), "|-" if rate else "<", color=colour)
+        if not rate and not interval:
+            words = "no errors, and no interval" if rate == 0 else "nothing arrived"
+            place = axes.get_yaxis_transform()
+            axes.text(0.01, index, words, color=colour, va="center", transform=place)
+        else:
+            axes.set_xscale("log")
+    axes.set_yticks(range(len(labels)), [plain(label) for label in labels])
+    axes.set(ylim=(len(labels) - 0.5, -0.5))
+    axes.grid(True)

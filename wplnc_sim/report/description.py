@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations, groupby
 
+from wplnc_sim.access.planner.hops import Hop
 from wplnc_sim.codes.convolutional import Convolutional
 from wplnc_sim.codes.frame import CodedFormat
 from wplnc_sim.codes.ldpc import Ldpc
@@ -24,6 +25,8 @@ from wplnc_sim.scenario.plan import Plan, plan
 from wplnc_sim.scenario.schema import registered_parts
 from wplnc_sim.scenario.shipped import shipped_topologies
 from wplnc_sim.scenario.sums import unresolved_fades, unresolved_flows
+
+_MOST_FLOWS_NAMED = 4
 
 
 def overview(scenario: Scenario) -> list[str]:
@@ -185,7 +188,7 @@ def tables(scenario: Scenario) -> list[Table]:
             ", ".join(
                 node if node in hop.receivers else f"{node} (overhears)" for node in hop.hears
             ),
-            ", ".join(" -> ".join(flow) for flow in hop.flows),
+            _carried(hop),
         ]
         for hop, offset in schedule.offsets.items()
     ]
@@ -204,6 +207,12 @@ def tables(scenario: Scenario) -> list[Table]:
         ),
     ]
     return [table for table in found if table.rows]
+
+
+def _carried(hop: Hop) -> str:
+    if len(hop.flows) > _MOST_FLOWS_NAMED:
+        return f"{len(hop.flows)} flows"
+    return ", ".join(" -> ".join(flow) for flow in hop.flows)
 
 
 def catalogue() -> Iterator[str]:

@@ -6,7 +6,7 @@ from itertools import count
 from pathlib import PurePath, PurePosixPath, PureWindowsPath
 from typing import Any
 
-from wplnc_sim.experiment.provenance import values_in
+from wplnc_sim.experiment.provenance import values_in, with_texts_replaced
 
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
@@ -27,7 +27,9 @@ def without_places(stored: dict[str, Any]) -> dict[str, Any]:
     """A copy of a run's or a sweep's data, with short names for its absolute paths."""
     node_names: Collection[str] = stored["scenario"]["nodes"]
     texts = {value for value in values_in(stored) if isinstance(value, str)}
-    shortened: dict[str, Any] = _renamed(stored, short_names(texts.difference(node_names)))
+    shortened: dict[str, Any] = with_texts_replaced(
+        stored, short_names(texts.difference(node_names))
+    )
     return shortened
 
 
@@ -37,11 +39,3 @@ def _absolute_path(text: str) -> PurePath | None:
         if path.is_absolute() and path.name:
             return path
     return None
-
-
-def _renamed(value: Any, names: dict[str, str]) -> Any:
-    if isinstance(value, dict):
-        return {key: _renamed(item, names) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_renamed(item, names) for item in value]
-    return names.get(value, value) if isinstance(value, str) else value

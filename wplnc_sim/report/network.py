@@ -8,7 +8,7 @@ import networkx as nx
 import numpy as np
 from matplotlib.figure import Figure
 
-from wplnc_sim.report.style import COLOURS, new_figure, plain
+from wplnc_sim.report.style import COLOURS, axes_or_new, figure_of, plain
 from wplnc_sim.report.summary import Results, described_link, ends_of
 
 _MOST_LABELLED_LINKS = 12
@@ -28,7 +28,9 @@ def _layout(graph: Any) -> dict[str, Any]:
     return dict(zip(graph, places * [-1 if places[0, 0] > 0 else 1, 1], strict=True))
 
 
-def topology_figure(scenario: Results, derived_links: Sequence[Sequence[str]] = ()) -> Figure:
+def topology_figure(
+    scenario: Results, derived_links: Sequence[Sequence[str]] = (), axes: Any = None
+) -> Figure:
     graph = nx.Graph()
     graph.add_nodes_from(scenario["nodes"])
     graph.add_edges_from(map(ends_of, scenario["links"]))
@@ -44,8 +46,7 @@ def topology_figure(scenario: Results, derived_links: Sequence[Sequence[str]] = 
         places = _layout(graph)
     width, height = np.ptp(list(places.values()), axis=0)
     is_small = len(graph.edges) <= _MOST_LABELLED_LINKS
-    figure = new_figure(6, 1.1 + 4 * min(height / width, 1.3))
-    axes: Any = figure.subplots()
+    axes = axes_or_new(axes, 6, 1.1 + 4 * min(height / width, 1.3))
     for ends in derived_links:
         axes.plot(*np.array([places[name] for name in ends]).T, color="0.7", linewidth=0.8)
     for link in scenario["links"]:
@@ -82,4 +83,4 @@ def topology_figure(scenario: Results, derived_links: Sequence[Sequence[str]] = 
     axes.set(ylim=(top - height - 0.14 * width, top + 0.06 * width))
     axes.margins(x=0.1)
     axes.set_axis_off()
-    return figure
+    return figure_of(axes)

@@ -2,12 +2,13 @@
 
 import base64
 import io
-from collections.abc import Iterable
 from html import escape
 from pathlib import Path
 
 from matplotlib.figure import Figure
 
+from wplnc_sim.report.markup import table_html, tagged
+from wplnc_sim.report.style import PIXELS_PER_INCH
 from wplnc_sim.report.summary import Table
 from wplnc_sim.version import __version__
 
@@ -32,12 +33,6 @@ pre { background: #f3f5f7; padding: .8rem; font-size: .85rem; white-space: pre-w
   th, td { padding-left: .45rem; white-space: normal; overflow-wrap: normal }
 }
 """
-_PIXELS_PER_INCH = 115
-
-
-def _cell(text: str) -> str:
-    """May wrap at its spaces, but never inside a number such as 1e-3."""
-    return " ".join(f"<span>{escape(word)}</span>" for word in text.split(" "))
 
 
 class Page:
@@ -49,27 +44,22 @@ class Page:
         self._body = [f"<h1>{self._title}</h1>"]
 
     def heading(self, text: str) -> None:
-        self._body.append(f"<h2>{escape(text)}</h2>")
+        self._body.append(tagged("h2", text))
 
     def paragraph(self, text: str) -> None:
-        self._body.append(f"<p>{escape(text)}</p>")
+        self._body.append(tagged("p", text))
 
     def alert(self, text: str) -> None:
         self._body.append(f'<p class="alert">{escape(text)}</p>')
 
     def code(self, text: str, folded_under: str | None = None) -> None:
-        block = f"<pre>{escape(text)}</pre>"
+        block = tagged("pre", text)
         if folded_under:
             block = f"<details><summary>{escape(folded_under)}</summary>{block}</details>"
         self._body.append(block)
 
     def table(self, table: Table) -> None:
-        def row(tag: str, cells: Iterable[str]) -> str:
-            return "<tr>" + "".join(f"<{tag}>{_cell(cell)}</{tag}>" for cell in cells) + "</tr>"
-
-        rows = [row("th", table.headings), *(row("td", cells) for cells in table.rows)]
-        caption = f"<caption>{escape(table.title)}</caption>"
-        self._body.append(f'<div class="scroll"><table>{caption}{"".join(rows)}</table></div>')
+        self._body.append(table_html(*table))
 
     def figure(self, stem: str, heading: str, figure: Figure) -> None:
         """`stem` names the files, so it must not hold a user's text."""
@@ -83,7 +73,7 @@ class Page:
 
     def image(self, heading: str, kind: str, content: bytes, inches: float) -> None:
         source = f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
-        width = round(inches * _PIXELS_PER_INCH)
+        width = round(inches * PIXELS_PER_INCH)
         self.heading(heading)
         self._body.append(
             f'<img alt="{escape(heading)}" style="max-width:{width}px" src="{source}">'

@@ -8,7 +8,16 @@ from matplotlib.figure import Figure
 
 from wplnc_sim.experiment.measure import detector_path
 from wplnc_sim.experiment.recording import Recording
-from wplnc_sim.report.style import COLOURS, legend_above, line_style, log_scale, new_figure, plain
+from wplnc_sim.report.style import (
+    COLOURS,
+    axes_or_new,
+    figure_of,
+    legend_above,
+    line_style,
+    log_scale,
+    new_figure,
+    plain,
+)
 from wplnc_sim.report.summary import Results, detectors
 from wplnc_sim.tools.arrays import Array
 
@@ -26,23 +35,30 @@ def plot_rate(axes: Any, times: Array, rate: Array, trials: Array, index: int, l
         axes.set_title("\N{BLACK DOWN-POINTING TRIANGLE} no errors", loc="right", fontsize=7)
 
 
-def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
-    """A relay's error rates, relative fading and retrainings; or the BER if there is no relay."""
+def series_figure(result: Results, series: Series, relay: str | None, axes: Any = None) -> Figure:
+    """A relay's error rates, relative fading and retrainings; or the BER if there is no relay.
+
+    A user's `axes` get only the error rates.
+    """
     times = series["time_s"]
     paths = {
         detector_path(relay, name): (text, fields)
         for name, text, fields in (detectors(result, relay) if relay else ())
         if relay and f"{detector_path(relay, name)}.ser" in series
     }
-    has_fading = f"relays.{relay}.h_magnitude" in series
-    retrains = any(fields["retrainings"] for _, fields in paths.values())
+    has_fading = axes is None and f"relays.{relay}.h_magnitude" in series
+    retrains = axes is None and any(fields["retrainings"] for _, fields in paths.values())
     small_panels = (2 if has_fading else 0) + (1 if retrains else 0)
     heights = [2.6] + [0.9] * small_panels
-    figure = new_figure(7, sum(heights) + 0.7)
-    panels = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)[:, 0]
+    panels = [axes]
+    if axes is None:
+        figure = new_figure(7, sum(heights) + 0.7)
+        grid = figure.subplots(len(heights), sharex=True, height_ratios=heights, squeeze=False)
+        panels = list(grid[:, 0])
+        figure.align_ylabels()
     for index, (path, (text, _)) in enumerate(paths.items()):
         plot_rate(panels[0], times, series[f"{path}.ser"], series[f"{path}.symbols"], index, text)
-        if series[f"{path}.retrainings"].any():
+        if retrains and series[f"{path}.retrainings"].any():
             per_frame = series[f"{path}.retrainings"] / _window_lengths(result, series)
             panels[-1].plot(
                 times, per_frame, marker=".", ms=1.5, drawstyle="steps-mid", **line_style(index)
@@ -60,24 +76,22 @@ def series_figure(result: Results, series: Series, relay: str | None) -> Figure:
     for panel in panels:
         panel.grid(True)
     panels[-1].set_xlabel("Time (s)")
-    figure.align_ylabels()
-    return figure
+    return figure_of(panels[0])
 
 
-def deliveries_figure(result: Results, series: Series) -> Figure:
+def deliveries_figure(result: Results, series: Series, axes: Any = None) -> Figure:
     """For random access, where only intact frames arrive."""
     first = series["first_exchange"]
     slots = np.diff(first, append=2 * first[-1] - first[-2]) if len(first) > 1 else 1
     frames = series["total.bits"] * result["total"]["delivered"] / max(result["total"]["bits"], 1)
-    figure = new_figure(7, 2.8)
-    axes = figure.subplots()
+    axes = axes_or_new(axes, 7, 2.8)
     # The last window is seldom whole.
     shown = slice(max(len(first) - 1, 1))
     axes.plot(series["time_s"][shown], (frames / slots)[shown], ".-", ms=2, color=COLOURS[0])
     axes.set(xlabel="Time at which they were offered (s)", ylabel="Frames delivered a slot")
     axes.set_ylim(bottom=0)
     axes.grid(True)
-    return figure
+    return figure_of(axes)
 
 
 def _window_lengths(result: Results, series: Series) -> Array:

@@ -1,5 +1,6 @@
 """What all figures share. They are built without pyplot, so they need no display."""
 
+import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,6 +16,8 @@ from matplotlib.ticker import NullLocator
 COLOURS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9", "#000000", "#F0E442"]
 DASHES = ["-", "--", "-.", ":"]
 MARKERS = "os^D<>PX"
+PIXELS_PER_INCH = 115
+"""On a page."""
 # The default font has no Chinese, Japanese or Korean.
 _FALLBACK_FONTS = (
     "Noto Sans CJK JP",
@@ -51,8 +54,32 @@ def house_style() -> Iterator[None]:
         yield
 
 
+class HouseFigure(Figure):
+    """It is saved in the house style whenever it is saved, and shows itself in a notebook."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with house_style():
+            super().savefig(*arguments, **options)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        image = io.BytesIO()
+        self.savefig(image, format="png")
+        return image.getvalue(), {"width": round(self.get_figwidth() * PIXELS_PER_INCH)}
+
+
 def new_figure(width: float, height: float) -> Figure:
-    return Figure(figsize=(width, height), layout="constrained")
+    return HouseFigure(figsize=(width, height), layout="constrained")
+
+
+def axes_or_new(axes: Any, width: float, height: float) -> Any:
+    """A user's axes, or with None those of a new figure."""
+    return new_figure(width, height).subplots() if axes is None else axes
+
+
+def figure_of(axes: Any) -> Figure:
+    # The axes may lie in a subfigure.
+    figure: Figure = axes.figure.figure
+    return figure
 
 
 def plain(text: str, longest: int = 60) -> str:

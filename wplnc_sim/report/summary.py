@@ -1,17 +1,14 @@
 """A run's results as tables of plain text, for the terminal and the report alike."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
+
+from wplnc_sim.report.table import Table as Table
 
 Results = Mapping[str, Any]
 
 PARTIAL = "PARTIAL: the run was interrupted; these are the counts up to then."
-
-
-class Table(NamedTuple):
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
+PARTIAL_SWEEP = "PARTIAL: some points are unfinished. The same command carries on."
 
 
 def number(value: float | None) -> str:

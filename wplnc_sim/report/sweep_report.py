@@ -19,13 +19,13 @@ def write(result: SweepResult, folder: Path) -> Path:
     sweep = result.data
     page = Page(sweep["scenario"].get("name") or "Sweep", folder)
     if sweep["partial"]:
-        page.alert("PARTIAL: some points are unfinished. The same command carries on.")
+        page.alert(summary.PARTIAL_SWEEP)
     curves = curves_of(sweep)
     with house_style():
         _add_curves(page, "curves", curves, sweep["curve_key"])
         if sweep["curve_key"] and len(curves) <= MOST_CURVES and _is_about_goodput(result):
             figure = new_figure(5.5, 3.6)
-            draw_columns(figure.subplots(), result, ["goodput"], None, None)
+            draw_columns(figure.subplots(), result, ["goodput"])
             page.figure("goodput", "Goodput", figure)
         # Keys that move together may repeat a value, and would then share a cell.
         if [len(axis) for axis in result.axes] == [1, 1]:

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from wplnc_sim.report.style import COLOURS, new_figure, plain
+from wplnc_sim.report.style import COLOURS, axes_or_new, figure_of, plain
 from wplnc_sim.report.summary import Results
 
 Event = dict[str, Any]
@@ -33,7 +33,7 @@ _RECOVERED: dict[str, Any] = {
 }
 
 
-def timeline_figure(scenario: Results, events: list[Event]) -> Figure:
+def timeline_figure(scenario: Results, events: list[Event], axes: Any = None) -> Figure:
     rows = _rows(scenario, events)
     milliseconds = 1e3 / scenario["symbol_rate"]
     events = [
@@ -42,8 +42,7 @@ def timeline_figure(scenario: Results, events: list[Event]) -> Figure:
         if event["node"] in rows
     ]
     begins = min((event["start"] for event in events), default=0)
-    figure = new_figure(7, 1.15 + 0.33 * len(rows))
-    axes: Any = figure.subplots()
+    axes = axes_or_new(axes, 7, 1.15 + 0.33 * len(rows))
     keys: list[Any] = _draw_bars(axes, events, rows)
     for label, style, draw in (
         ("trains", _TRAINS, _draw_trainings),
@@ -58,7 +57,7 @@ def timeline_figure(scenario: Results, events: list[Event]) -> Figure:
     if len(rows) < len(scenario["nodes"]):
         axes.set_ylabel(f"{len(rows)} of {len(scenario['nodes'])} nodes")
     axes.legend(handles=keys, loc="lower left", bbox_to_anchor=(0, 1), ncols=4)
-    return figure
+    return figure_of(axes)
 
 
 def _rows(scenario: Results, events: list[Event]) -> dict[str, int]:

@@ -21,6 +21,7 @@ from wplnc_sim.phy.modulation import Modulation
 from wplnc_sim.scenario.axes import axes_of, read_sweep
 from wplnc_sim.scenario.levels import BOTH_LEVELS, LEVEL_KEYS, level_named
 from wplnc_sim.scenario.links import MAX_SAMPLES_PER_SYMBOL, Decibels, Ends, Link
+from wplnc_sim.tools.display import presenter
 from wplnc_sim.tools.errors import BadValueError, InputError
 from wplnc_sim.tools.params import Params, about, written
 
@@ -294,6 +295,16 @@ class Scenario(Params):
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Scenario) and self.to_dict() == other.to_dict()
+
+    def __repr__(self) -> str:
+        return f"<Scenario {self.name!r}: {len(self.nodes)} nodes, {self.scheme}, seed {self.seed}>"
+
+    def _repr_html_(self) -> str:
+        return str(presenter().scenario_html(self))
+
+    def plot(self, ax: Any = None) -> Any:
+        """Draws the network on matplotlib axes, or on new ones, and returns the figure."""
+        return presenter().plot_scenario(self, ax)
 
     def as_written(self) -> dict[str, Any]:
         """Plain data with only the keys that were given, so that swept defaults still follow."""

@@ -68,6 +68,11 @@ def relays_of(scenario: Scenario) -> dict[str, RelaySpec]:
     return {name: spec for name, spec in nodes if isinstance(spec, RelaySpec)}
 
 
+def usable_derived_links(scenario: Scenario, planned: Plan) -> list[tuple[str, str]]:
+    derived = (link.directions[0] for link in planned.links[len(scenario.links) :])
+    return [ends for ends in derived if planned.topology.carries(*ends)]
+
+
 def detectors_at(
     scenario: Scenario, node: str, is_detected: bool
 ) -> Iterator[tuple[KeyPath, Spec]]:

@@ -15,6 +15,8 @@ from wplnc_sim.stats.intervals import FEWEST_UNITS, Interval
 from wplnc_sim.tools.arrays import Array
 
 _POWERS = [(i, j) for i in range(4) for j in range(4 - i)]
+# A run that has missed the largest bursts also shows too little skew.
+_SKEW_MARGIN = 2
 # An interval that reaches further says nothing.
 _LARGEST_RATIO = 1e15
 
@@ -50,7 +52,7 @@ class PairedErrors:
             return None
         quantile = float(stdtrit(units - 1, (1 + confidence) / 2))
         # With less scatter than one error's, the third power is only rounding.
-        skew = self._power_sum(3, seen) / max(self._power_sum(2, seen), 1)
+        skew = _SKEW_MARGIN * self._power_sum(3, seen) / max(self._power_sum(2, seen), 1)
 
         def is_plausible(ratio: float) -> bool:
             excess = self._power_sum(1, ratio)

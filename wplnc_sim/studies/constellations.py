@@ -46,7 +46,7 @@ def _exact(points: Array, snr_db: float, gains: Sequence[complex] = (1,)) -> flo
     alphabet = Alphabet(senders, hnc_map("xor", senders[0]) if senders[1:] else None)
     channel = Channel(10 ** (snr_db / 20) * np.array(gains, complex)[:, None], 1.0)
     decide = partial(most_probable_labels, alphabet=alphabet, channel=channel)
-    return theory.symbol_error_rate(decide, alphabet, list(channel.gains[:, 0]))
+    return float(theory.symbol_error_rate(decide, alphabet, list(channel.gains[:, 0])))
 
 
 def _cases(quick: bool) -> list[_Case]:

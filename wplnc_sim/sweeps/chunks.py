@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from wplnc_sim.experiment.provenance import named_files, users_types
+from wplnc_sim.experiment.provenance import named_files, users_types, with_texts_replaced
 from wplnc_sim.experiment.simulate import simulate
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.points import NOT_SIMULATED
@@ -44,7 +44,9 @@ class Packer:
         data = {k: v for k, v in scenario.to_dict().items() if k not in NOT_SIMULATED}
         packed = self._packed_types(tuple(sorted(users_types(scenario), key=_full_name)))
         files = {str(path): self._file(path) for path in named_files(scenario) if path.is_file()}
-        fingerprint = identity.point_fingerprint(_replaced(data, files), packed.fingerprints)
+        fingerprint = identity.point_fingerprint(
+            with_texts_replaced(data, files), packed.fingerprints
+        )
         return fingerprint, Task(data, packed.code, files, identity.simulator_fingerprint())
 
     def _file(self, path: Path) -> bytes:
@@ -67,14 +69,6 @@ def _full_name(spec: type[Spec]) -> tuple[str, str]:
     return spec.type_kind.name, spec.type_name
 
 
-def _replaced(data: Any, replacements: dict[str, Any]) -> Any:
-    if isinstance(data, dict):
-        return {key: _replaced(value, replacements) for key, value in data.items()}
-    if isinstance(data, list):
-        return [_replaced(value, replacements) for value in data]
-    return replacements.get(data, data) if isinstance(data, str) else data
-
-
 def chunk_seed(seed: int, index: int) -> int:
     """The first chunk is the run that `wplnc run` would make."""
     return Seeds(seed).child("chunk", index).entropy if index else seed
@@ -91,5 +85,5 @@ def run_chunk(task: Task, index: int) -> Counts:
             copy.write_bytes(task.files[name])
         seed = chunk_seed(task.scenario["seed"], index)
         with registered_copies(task.types):
-            scenario = load(_replaced(task.scenario, copies) | {"seed": seed})
+            scenario = load(with_texts_replaced(task.scenario, copies) | {"seed": seed})
         return Counts.of(simulate(scenario))

@@ -30,6 +30,23 @@ class Watcher:
     def changed(self, point: Point) -> None: ...
 
 
+class ShareWatcher(Watcher):
+    """Tells `advance` the share of the points that have stopped."""
+
+    def __init__(self) -> None:
+        self.advance: Callable[[float], None] | None = None
+
+    def began(self, points: list[Point], chunks_kept: int, points_dropped: int) -> None:
+        self._count = len(points)
+        self._open = {point for point in points if not point.stopped}
+
+    def changed(self, point: Point) -> None:
+        if point.stopped:
+            self._open.discard(point)
+        if self.advance is not None:
+            self.advance(1 - len(self._open) / self._count)
+
+
 class Sweep:
     def __init__(self, scenario: Scenario, watcher: Watcher) -> None:
         self._scenario = scenario

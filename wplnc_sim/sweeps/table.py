@@ -14,6 +14,7 @@ from wplnc_sim.sweeps.agenda import Point, curve_key
 from wplnc_sim.sweeps.columns import decoder_fields, detector_fields, further_fields
 from wplnc_sim.sweeps.counts import Counts
 from wplnc_sim.sweeps.known_rates import theory_case, theory_rates
+from wplnc_sim.tools.display import data_frame, presenter
 from wplnc_sim.version import __version__
 
 FORMAT = "wplnc-sweep"
@@ -59,6 +60,33 @@ class SweepResult:
     def axis_of(self, key: str) -> list[str]:
         """The keys that move with this one, itself included; none if it is not swept."""
         return next((axis for axis in self.axes if key in axis), [])
+
+    def __repr__(self) -> str:
+        keys = ", ".join(key for axis in self.axes for key in axis) or "no key"
+        return f"<SweepResult of {len(self.data['points'])} point(s) over {keys}>"
+
+    def _repr_html_(self) -> str:
+        return str(presenter().sweep_html(self.data))
+
+    def plot(
+        self,
+        y: str | Sequence[str] = "ber",
+        x: str | None = None,
+        *,
+        ax: Any = None,
+        log: bool | None = None,
+        labels: Sequence[str] | None = None,
+    ) -> Any:
+        """Draws one or more columns of `rows` against a swept key, and returns the figure.
+
+        `x` may also be another column. By default error rates get a logarithmic axis.
+        `labels` names the columns in the legend.
+        """
+        return presenter().plot_sweep(self, [y] if isinstance(y, str) else y, x, ax, log, labels)
+
+    def to_pandas(self) -> Any:
+        """`rows` as a DataFrame."""
+        return data_frame(self.rows)
 
     def to_json(self) -> str:
         return json.dumps(self.data, indent=1, allow_nan=False, ensure_ascii=False)

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from wplnc_sim.netcode.maps import default_hnc, hnc_map
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.constellation import constellation
+from wplnc_sim.theory.arrays import over_arrays
 from wplnc_sim.theory.integration import distinct_centres
 
 _NODES_AN_AXIS = 40
@@ -27,10 +28,11 @@ class Limits(NamedTuple):
     """On both directions' goodput together, for any signals: the weaker link's capacity."""
 
 
+@over_arrays(Limits, "snr_db", "h")
 def limits(
-    modulation: str | Sequence[complex], snr_db: float, h: complex = 1, hnc: str | None = None
+    modulation: str | Sequence[complex], snr_db: Any, h: Any = 1, hnc: str | None = None
 ) -> Limits:
-    """By Gauss-Hermite quadrature over the noise.
+    """By Gauss-Hermite quadrature over the noise. `snr_db` and `h` may be arrays.
 
     >>> [round(bits, 3) for bits in limits("bpsk", 20)]
     [1.0, 1.5, 6.658]

@@ -5,7 +5,8 @@ ray's share of a region is exact once bisection has found where the decision cha
 mean over the rays is approximate, and its relative error does not grow as the rate falls.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -66,8 +67,16 @@ def _around(decide: DecisionMap, centre: complex, directions: Array, label_count
     return total / len(directions)
 
 
-def symbol_error_rate(decide: DecisionMap, alphabet: Alphabet, gains: Sequence[complex]) -> float:
-    """The exact error rate of any decision map. `gains` include sqrt(snr); the noise is 1."""
-    table = label_probabilities(decide, np.asarray(gains) @ alphabet.points, alphabet.label_count)
+def symbol_error_rate(decide: DecisionMap, alphabet: Alphabet, gains: Any) -> Any:
+    """The exact error rate of any decision map. `gains` include sqrt(snr); the noise is 1.
+
+    They are (senders,); or (..., senders), for an array of rates.
+    """
     wrong = alphabet.labels[:, None] != np.arange(alphabet.label_count)
-    return float((table * wrong).sum() / alphabet.size)
+
+    def rate_at(one: Array) -> float:
+        table = label_probabilities(decide, one @ alphabet.points, alphabet.label_count)
+        return float((table * wrong).sum() / alphabet.size)
+
+    gains = np.asarray(gains)
+    return rate_at(gains) if gains.ndim == 1 else np.apply_along_axis(rate_at, -1, gains)

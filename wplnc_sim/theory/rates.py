@@ -1,7 +1,7 @@
 """Error rates of the reference detectors with perfect channel knowledge."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from wplnc_sim.netcode.maps import HncMap, default_hnc, hnc_map
 from wplnc_sim.phy import decisions
 from wplnc_sim.phy.alphabet import MAX_PAIRS, Alphabet
 from wplnc_sim.phy.constellation import Constellation, constellation
+from wplnc_sim.theory.arrays import over_arrays
 from wplnc_sim.theory.integration import DecisionMap, label_probabilities
 from wplnc_sim.tools.arrays import Array
 
@@ -31,25 +32,29 @@ class RelayRates(NamedTuple):
     ber_b_to_a: float
 
 
-def one_link(modulation: str | Sequence[complex], snr_db: float) -> LinkRates:
-    """One sender and one receiver, at that Es/N0.
+@over_arrays(LinkRates, "snr_db")
+def one_link(modulation: str | Sequence[complex], snr_db: Any) -> LinkRates:
+    """One sender and one receiver, at that Es/N0. For an array of them, the rates are arrays.
 
     >>> round(one_link("bpsk", snr_db=4).ber, 5)
     0.0125
+    >>> one_link("bpsk", snr_db=[0, 4]).ber.round(4)
+    array([0.0786, 0.0125])
     """
     points = constellation(modulation)
     table = _link_table(points, 10 ** (snr_db / 20))
     return LinkRates(*_rates(table, np.arange(points.size), points))
 
 
+@over_arrays(RelayRates, "snr_db", "h")
 def two_way_relay(
     modulation: str | Sequence[complex],
-    snr_db: float,
-    h: complex = 1,
+    snr_db: Any,
+    h: Any = 1,
     detector: str | DecisionMap = "map",
     hnc: str | Sequence[Sequence[int]] | None = None,
 ) -> RelayRates:
-    """A's link has gain 1 and B's has gain `h`, both at `snr_db`.
+    """A's link has gain 1 and B's has gain `h`, both at `snr_db`. Those two may be arrays.
 
     `detector` is `map`, `min_distance`, or any function from the relay's samples to labels.
 

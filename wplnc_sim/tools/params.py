@@ -1,5 +1,6 @@
 """Validated parameters. Files hold only text; a field's annotation says how to read it."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import NoneType, UnionType
@@ -154,7 +155,8 @@ def _read(value: Any, annotation: Any, key: str, folder: Path) -> Any:
     if origin is Literal or annotation in (int, float, complex, bool, str, Path):
         if isinstance(value, Mapping | list):
             raise BadValueError(f"expected a single value, not {_described(value)}")
-        return _read_scalar(str(value), annotation, key, folder)
+        text = os.fspath(value) if isinstance(value, os.PathLike) else str(value)
+        return _read_scalar(text, annotation, key, folder)
     # A mapping with keys of its own reads them itself.
     return value if _is_params(annotation) else plain(value)
 

@@ -1,0 +1,38 @@
+"""The command that draws any columns of a sweep."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wplnc_sim.tools.errors import InputError
+
+_FORMATS = (".pdf", ".png", ".svg")
+
+
+def plot(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A stored sweep.")],
+    columns: Annotated[
+        list[str], typer.Argument(metavar="COLUMN...", help="Of results.csv; * means every entry.")
+    ],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The figure: .pdf, .png or .svg.")],
+    x: Annotated[
+        str | None, typer.Option("--x", metavar="KEY", help="A swept key, or another column.")
+    ] = None,
+    log: Annotated[
+        bool | None, typer.Option("--log/--linear", help="By default logarithmic for error rates.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace that file.")] = False,
+) -> None:
+    """Draw any columns of a sweep against any of its keys."""
+    from wplnc_sim.sweeps.folder import load_sweep
+
+    if out.suffix.lower() not in _FORMATS:
+        raise InputError(f"{out}: the name must end in one of {', '.join(_FORMATS)}")
+    if os.path.lexists(out) and not overwrite:
+        raise InputError(f"{out} exists; choose another name, or use --overwrite")
+    figure = load_sweep(folder).plot(columns, x, log=log)
+    out.parent.mkdir(parents=True, exist_ok=True)
+    figure.savefig(out)
+    print(out)

@@ -1,0 +1,64 @@
+"""The command that runs a detector on a recording."""
+
+import json
+import sys
+from contextlib import redirect_stdout
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wplnc_sim import samples
+from wplnc_sim.cli import terminal
+from wplnc_sim.cli.options import AsJson, Plugins, Seed, Settings, load_plugins, loaded, typed_value
+from wplnc_sim.report import summary
+from wplnc_sim.tools.errors import InputError
+
+
+def replay(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="SigMF, or raw complex 32-bit floats.")
+    ],
+    detector: Annotated[
+        str | None,
+        typer.Option(metavar="TYPE", help="A type, or {type: NAME, ...}; by default the run's."),
+    ] = None,
+    scenario: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Describes the frames of a capture made elsewhere."),
+    ] = None,
+    node: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Who heard it; by default the only relay.")
+    ] = None,
+    settings: Settings = None,
+    seed: Seed = None,
+    plugins: Plugins = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run any detector on a recording, and count its errors."""
+    if scenario is None and (settings or seed):
+        raise InputError(
+            "--set and --seed change a --scenario; give a detector's keys in --detector"
+        )
+    load_plugins(plugins)
+    described = None if scenario is None else loaded(scenario, settings, seed, None)
+    chosen = typed_value(detector, "--detector") if detector else None
+    with redirect_stdout(sys.stderr):
+        fields = samples.replay(file, chosen, scenario=described, node=node, progress=True)
+    if as_json:
+        print(json.dumps(fields, indent=2, ensure_ascii=False))
+    else:
+        counts = [f"{fields[key]:,}" for key in ("frames", "symbols", "symbol_errors")]
+        row = [
+            summary.described_detector(fields["detector"]),
+            *counts,
+            summary.number(fields["ser"]),
+        ]
+        headings = ["detector", "frames", "symbols", "errors", "SER"]
+        terminal.print_tables([summary.Table(f"As heard at {fields['node']}", headings, [row])])
+    if missing := fields["frames_not_found"]:
+        terminal.say(f"{missing:,} frame(s) of the scenario were not found, and are left out.")
+    if left := fields["samples_left"]:
+        terminal.say(
+            f"The last {left:,} sample(s) hold no frame of the scenario, and are left out."
+        )

@@ -1,0 +1,65 @@
+"""A node's receivers, built as a run would build them, but with no network around them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from wplnc_sim.detectors.specs import DetectorSpec
+from wplnc_sim.engine.clock import Clock
+from wplnc_sim.engine.radio import Medium
+from wplnc_sim.engine.trace import Trace
+from wplnc_sim.experiment.airwaves import Airwaves
+from wplnc_sim.experiment.network import detection_of
+from wplnc_sim.experiment.processes import Processes
+from wplnc_sim.receiver.assembly import Assembler
+from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.plan import Plan
+from wplnc_sim.scenario.refusals import first_refusal
+from wplnc_sim.tools.errors import InputError
+from wplnc_sim.tools.params import Params
+from wplnc_sim.tools.plugins import load_installed_plugins
+from wplnc_sim.tools.registry import Spec
+from wplnc_sim.tools.seeds import Seeds
+
+DetectorLike = str | Mapping[str, Any] | Spec
+
+
+class _Choice(Params):
+    detector: DetectorSpec
+
+
+def read_detector(detector: DetectorLike) -> Spec:
+    """From a type's name, or from its keys as a scenario would give them."""
+    load_installed_plugins()
+    try:
+        return _Choice.model_validate({"detector": detector}, context={"folder": Path()}).detector
+    except ValidationError as error:
+        refusal = first_refusal(error)
+        raise InputError(f"{'.'.join(map(str, refusal.path))}: {refusal}") from None
+
+
+def lone_bank(
+    scenario: Scenario,
+    plan: Plan,
+    node: str,
+    detector: Spec,
+    training_turns: Sequence[Mapping[str, int]] = (),
+) -> ReceiverBank:
+    """With that detector alone. Its seeds and its links are those of the scenario's run."""
+    clock = Clock()
+    medium = Medium(clock, Trace())
+    airwaves = Airwaves(scenario, plan, medium, Processes(clock, scenario.symbol_rate))
+    own = detection_of(scenario.nodes[node], scenario.symbol_rate)
+    return ReceiverBank(
+        Assembler(node, plan.air, medium, airwaves.links, Seeds(scenario.seed)),
+        plan.air,
+        replace(own, detector=detector, compare={}),
+        pilot_rows={name: plan.air.pilot_rows[name] for name in airwaves.radios[node].links},
+        usual_orders=(),
+        training_turns=training_turns,
+        report=lambda receiver, heard: None,
+    )

@@ -1,0 +1,204 @@
+"""Where a replay's frames come from: a recording's own annotations, or a scenario and a search."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from pydantic import ValidationError
+
+from wplnc_sim.experiment import driver
+from wplnc_sim.experiment.network import Network
+from wplnc_sim.experiment.provenance import with_texts_replaced
+from wplnc_sim.experiment.tap import Heard, Tap, check_node, detecting_nodes
+from wplnc_sim.offline.capture import Capture
+from wplnc_sim.offline.finder import FrameFinder, sent_points
+from wplnc_sim.offline.matching import Pattern
+from wplnc_sim.offline.metadata import EXTENSION, FORMAT_VERSION, Annotation, Origin
+from wplnc_sim.phy.estimation import NOISE_FLOOR
+from wplnc_sim.phy.multipath import merged
+from wplnc_sim.scenario import Scenario, load
+from wplnc_sim.scenario.channel_checks import why_not_flat
+from wplnc_sim.scenario.coding import frame_format
+from wplnc_sim.scenario.plan import plan, relays_of
+from wplnc_sim.scenario.refusals import first_refusal
+from wplnc_sim.tools.errors import InputError, quoted
+
+# It needs no file, no plug-in and no pilots.
+_ANY_DETECTOR = {"type": "map", "csi": "perfect"}
+
+
+class Source(ABC):
+    """Frames from a capture, and the scenario and the node that they belong to."""
+
+    def __init__(self, capture: Capture, scenario: Scenario, node: str | None) -> None:
+        self.capture = capture
+        self.scenario = scenario
+        self.plan = plan(scenario)
+        self.node = node or self._only_receiver()
+        check_node(scenario, self.plan, self.node)
+        self.settings: Mapping[str, Any] = scenario.to_dict()["nodes"][self.node]
+        """The node's, with its detectors."""
+        self.is_simulated = False
+        """Whether the samples are just as that scenario's links made them."""
+        self._check_sampling()
+
+    def _only_receiver(self) -> str:
+        receivers = detecting_nodes(self.plan)
+        candidates = [name for name in receivers if name in relays_of(self.scenario)] or receivers
+        if len(candidates) != 1:
+            raise InputError(f"say with --node who heard this: one of {', '.join(receivers)}")
+        return candidates[0]
+
+    def _check_sampling(self) -> None:
+        capture = self.capture
+        antennas = self.scenario.nodes[self.node].antennas
+        if capture.antennas != antennas:
+            problem = f"has {capture.antennas} channel(s), and {quoted(self.node)} has {antennas}"
+            raise capture.refusal(f"{problem} antenna(s)")
+        wanted = self.scenario.symbol_rate * self.plan.air.samples_per_symbol[self.node]
+        stated = capture.fields.get("core:sample_rate", wanted)
+        if not (isinstance(stated, int | float) and math.isclose(stated, wanted, rel_tol=1e-6)):
+            raise capture.refusal(
+                f"has {stated} samples a second, and the scenario has {wanted:g}; resample it to "
+                "one sample a symbol, or set symbol_rate"
+            )
+
+    def frames(self) -> Iterator[Heard]:
+        """At a scale at which the noise has about power 1, as it has in a run."""
+        scale = 1.0 if self.is_simulated else None
+        for heard in self._frames():
+            if scale is None and (heard.is_training or heard.sent is not None):
+                scale = self._scale_for(heard)
+            if scale is not None:
+                yield replace(heard, samples=heard.samples * np.float32(scale))
+
+    def _scale_for(self, heard: Heard) -> float:
+        """A power of two, which rounds nothing."""
+        samples = merged(heard.samples[:1], self.plan.air.samples_per_symbol[self.node])[0]
+        pattern = Pattern(sent_points(heard, len(samples), self.plan.air), common=0)
+        noise = pattern.fit(samples).noise
+        power = float(np.mean(np.abs(samples.astype(complex)) ** 2))
+        return float(2.0 ** -round(math.log2(max(noise, NOISE_FLOOR * power) or 1) / 2))
+
+    @abstractmethod
+    def _frames(self) -> Iterator[Heard]: ...
+
+    @property
+    @abstractmethod
+    def end(self) -> int:
+        """Of the last frame that it gave."""
+
+    @property
+    def frames_not_found(self) -> int:
+        return 0
+
+
+def open_source(capture: Capture, scenario: Scenario | None, node: str | None) -> Source:
+    if "wplnc:scenario" in capture.fields:
+        return _Annotated(capture, scenario, node)
+    if scenario is None:
+        problem = "was not recorded by wplnc-sim, so it needs --scenario to describe its frames"
+        raise capture.refusal(problem)
+    return _Foreign(capture, scenario, node)
+
+
+class _Annotated(Source):
+    def __init__(self, capture: Capture, scenario: Scenario | None, node: str | None) -> None:
+        origin = _origin_of(capture)
+        if node not in (None, origin.node):
+            raise capture.refusal(f"was recorded at {quoted(origin.node)}, not at {quoted(node)}")
+        places = {name: str(capture.path.parent / name) for name in origin.files}
+        stored = with_texts_replaced(origin.scenario, places)
+        try:
+            own = load(_without_detectors_and_traffic(stored))
+        except (InputError, KeyError, TypeError, AttributeError) as error:
+            raise capture.refusal(f"cannot load the scenario in it: {error}") from None
+        super().__init__(capture, scenario or own, origin.node)
+        if scenario is None:
+            self.settings = stored["nodes"][self.node]
+        elif (ours := _frame_of(own)) != (theirs := _frame_of(scenario)):
+            raise capture.refusal(f"its frames have {ours}, and the scenario's have {theirs}")
+        channels = [(each.seed, each.to_dict()["links"]) for each in (own, self.scenario)]
+        self.is_simulated = capture.has_our_datatype and channels[0] == channels[1]
+        self._end = 0
+
+    @property
+    def end(self) -> int:
+        return self._end
+
+    def _frames(self) -> Iterator[Heard]:
+        for index, fields in enumerate(self.capture.annotations):
+            if "wplnc:senders" not in fields:
+                continue
+            try:
+                annotation = Annotation.model_validate(fields)
+                samples = self.capture.read(annotation.first, annotation.count)
+                heard = annotation.heard(samples, self.plan.frame_format)
+            except (ValueError, OSError) as error:
+                cause = first_refusal(error) if isinstance(error, ValidationError) else error
+                raise self.capture.refusal(f"annotation {index} is damaged: {cause}") from None
+            self._end = annotation.first + annotation.count
+            yield heard
+
+
+def _origin_of(capture: Capture) -> Origin:
+    for extension in capture.fields.get("core:extensions", ()):
+        major, *_ = str(extension.get("version")).split(".")
+        if extension.get("name") == EXTENSION["name"] and major != str(FORMAT_VERSION):
+            raise capture.refusal("written by a newer wplnc-sim; upgrade to read it")
+    try:
+        return Origin.model_validate(capture.fields)
+    except ValidationError as error:
+        refusal = first_refusal(error)
+        raise capture.refusal(f"{refusal.path[0]} is damaged: {refusal}") from None
+
+
+def _without_detectors_and_traffic(scenario: dict[str, Any]) -> dict[str, Any]:
+    """They may name files and plug-ins that a replay has no use for."""
+    nodes = {
+        name: node
+        | ({"detector": _ANY_DETECTOR} if node.get("detector") else {})
+        | ({"compare": {}} if node.get("compare") else {})
+        for name, node in scenario["nodes"].items()
+    }
+    flows = [flow | {"traffic": "saturated"} for flow in scenario["flows"]]
+    return scenario | {"nodes": nodes, "flows": flows}
+
+
+def _frame_of(scenario: Scenario) -> str:
+    air = frame_format(scenario).air
+    return f"{air.pilots} pilots and {air.payload_symbols} symbols of {scenario.modulation}"
+
+
+class _Foreign(Source):
+    def __init__(self, capture: Capture, scenario: Scenario, node: str | None) -> None:
+        super().__init__(capture, scenario, node)
+        senders = [sender for sender, receiver in self.plan.topology.edges if receiver == self.node]
+        cause = why_not_flat(scenario, self.plan, self.node, senders)
+        if cause or self.plan.air.samples_per_symbol[self.node] > 1:
+            raise capture.refusal(
+                "frames can be found only on flat links at one sample a symbol, and "
+                f"{quoted(self.node)} has {cause or 'more'}"
+            )
+        self._finder = FrameFinder(capture, self.plan.air)
+
+    @property
+    def end(self) -> int:
+        return self._finder.end
+
+    @property
+    def frames_not_found(self) -> int:
+        return self._finder.frames_not_found
+
+    def _frames(self) -> Iterator[Heard]:
+        return self._finder.find(self._as_simulated())
+
+    def _as_simulated(self) -> Iterator[Heard]:
+        network = Network(self.scenario)
+        tap = Tap(network, self.node)
+        for _ in driver.exchanges(network):
+            yield from tap.take()
+        yield from tap.take()

@@ -1,0 +1,133 @@
+"""Figures on demand: new ones in the house style, or drawn on a user's axes in the user's."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from wplnc_sim.experiment.recording import Recording
+from wplnc_sim.experiment.result import Result
+from wplnc_sim.offline.dataset import Dataset
+from wplnc_sim.report import summary
+from wplnc_sim.report.columns import draw_columns
+from wplnc_sim.report.comparison import draw_rates
+from wplnc_sim.report.network import topology_figure
+from wplnc_sim.report.regions import regions_figure
+from wplnc_sim.report.series import deliveries_figure, loss_figure, series_figure
+from wplnc_sim.report.style import COLOURS, axes_or_new, figure_of, house_style, plain
+from wplnc_sim.report.timeline import timeline_figure
+from wplnc_sim.scenario import Scenario
+from wplnc_sim.scenario.plan import plan, usable_derived_links
+from wplnc_sim.sweeps.table import SweepResult
+from wplnc_sim.tools.errors import BadValueError, InputError, quoted, suggestion
+from wplnc_sim.tools.scalars import read_choice
+
+_KINDS = ("rates", "series", "regions", "loss", "timeline", "topology")
+_MOST_SAMPLES_DRAWN = 4000
+_MOST_RATES_DRAWN = 30
+
+
+def _styled(axes: Any) -> Any:
+    return house_style() if axes is None else nullcontext()
+
+
+def plot_scenario(scenario: Scenario, axes: Any) -> Figure:
+    with _styled(axes):
+        return topology_figure(
+            scenario.to_dict(), usable_derived_links(scenario, plan(scenario)), axes
+        )
+
+
+def plot_sweep(
+    sweep: SweepResult,
+    columns: Sequence[str],
+    x: str | None,
+    axes: Any,
+    log: bool | None,
+    labels: Sequence[str] | None,
+) -> Figure:
+    with _styled(axes):
+        axes = axes_or_new(axes, 5.5, 3.6)
+        draw_columns(axes, sweep, columns, x, log, labels)
+        return figure_of(axes)
+
+
+def plot_dataset(dataset: Dataset, axes: Any) -> Figure:
+    samples = dataset.samples.ravel()
+    shown = np.linspace(0, samples.size - 1, min(samples.size, _MOST_SAMPLES_DRAWN)).astype(int)
+    labels = dataset.labels.ravel()[shown]
+    with _styled(axes):
+        axes = axes_or_new(axes, 4.2, 3.8)
+        for label in np.unique(labels):
+            own = samples[shown][labels == label]
+            colour = COLOURS[label % len(COLOURS)]
+            axes.plot(own.real, own.imag, ".", markersize=1.5, color=colour, label=str(label))
+        axes.set(xlabel="I (noise rms)", ylabel="Q (noise rms)")
+        axes.set_aspect("equal", adjustable="datalim")
+        if labels.max() < len(COLOURS):
+            axes.legend(title=f"Label at {plain(dataset.node, 20)}", markerscale=6, ncols=4)
+        return figure_of(axes)
+
+
+def plot_result(result: Result, kind: str, relay: str | None, axes: Any) -> Figure:
+    try:
+        kind = read_choice(kind, _KINDS, "figure")
+    except BadValueError as error:
+        raise InputError(str(error)) from None
+    busy = [name for name, fields in result["relays"].items() if fields["symbols"]]
+    if relay is not None and relay not in busy:
+        raise InputError(f"{quoted(relay)} is no relay that detected; {suggestion(relay, busy)}")
+    with _styled(axes):
+        if kind == "rates":
+            return _rates_figure(result, [relay] if relay else busy, axes)
+        if kind == "topology":
+            derived = result.recording.derived_links if result.recording else []
+            return topology_figure(result["scenario"], derived, axes)
+        if result.recording is None:
+            raise InputError(f"{kind} needs a run that was made with figures=True, or with out=")
+        return _recorded_figure(
+            result, result.recording, kind, relay or next(iter(busy), None), axes
+        )
+
+
+def _rates_figure(result: Result, relays: Sequence[str], axes: Any) -> Figure:
+    """Of the detectors, if any are compared; otherwise of the flows."""
+    if any(result["relays"][relay]["compare"] for relay in relays):
+        rate = "ser"
+        entries = {
+            f"{relay}, {text}" if len(relays) > 1 else text: fields
+            for relay in relays
+            for _, text, fields in summary.detectors(result, relay)
+        }
+    else:
+        rate = "fer" if result.get("access") else "ber"
+        flows = result["flows"][: _MOST_RATES_DRAWN - 1]
+        entries = {f"{flow['from']} to {flow['to']}": flow for flow in flows}
+        entries["all flows"] = result["total"]
+    axes = axes_or_new(axes, 6, 0.9 + 0.3 * len(entries))
+    draw_rates(axes, list(entries), list(entries.values()), rate)
+    names = {"ser": "Symbol", "ber": "Bit", "fer": "Frame"}
+    axes.set_xlabel(f"{names[rate]} error rate, with its 95% interval")
+    return figure_of(axes)
+
+
+def _recorded_figure(
+    result: Result, recording: Recording, kind: str, relay: str | None, axes: Any
+) -> Figure:
+    if kind == "timeline":
+        return timeline_figure(result["scenario"], recording.timeline, axes)
+    if kind == "series" and relay is None and result.get("access"):
+        return deliveries_figure(result, recording.series, axes)
+    if kind == "series":
+        return series_figure(result, recording.series, relay, axes)
+    if axes is not None:
+        raise InputError(f"{kind} has several panels, and so a figure of its own; leave out ax")
+    snapshots = [each for each in recording.snapshots if each.relay == relay]
+    if kind == "regions" and snapshots:
+        return regions_figure(snapshots)
+    if kind == "loss" and relay and (figure := loss_figure(result, recording, relay)):
+        return figure
+    need = "a relay on flat links" if kind == "regions" else "a relay that trains a network"
+    raise InputError(f"this run has no {kind} to draw: that takes {need}")

@@ -1,0 +1,61 @@
+"""The functions that get samples out of a run, and back into a detector."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+from wplnc_sim.experiment.simulate import Progress, simulate
+from wplnc_sim.experiment.tap import check_node
+from wplnc_sim.jobs import Interrupted, Place
+from wplnc_sim.offline.dataset import Collector, Dataset
+from wplnc_sim.report.progress import shown
+from wplnc_sim.scenario.loader import ScenarioLike, load
+from wplnc_sim.scenario.plan import plan
+
+if TYPE_CHECKING:
+    from wplnc_sim.offline.receivers import DetectorLike
+
+
+def dataset(
+    scenario: ScenarioLike,
+    node: str,
+    set: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+    *,
+    senders: Sequence[str] | None = None,
+    progress: Progress | bool | None = None,
+) -> Dataset:
+    """Runs a scenario, given as for `load`, and gives what one node received, with labels.
+
+    It holds the frames of one set of `senders`: by default the most that the node hears at once.
+    """
+    loaded = load(scenario, set, seed)
+    planned = plan(loaded)
+    check_node(loaded, planned, node)
+    collector = Collector(loaded, planned, node, [senders] if isinstance(senders, str) else senders)
+    with shown(progress, "Collecting") as advance:
+        result = simulate(loaded, progress=advance, sinks={node: collector.add})
+        if result["partial"]:
+            raise Interrupted(None if collector.is_empty else collector.dataset())
+    return collector.dataset()
+
+
+def replay(
+    file: Place,
+    detector: DetectorLike | None = None,
+    *,
+    scenario: ScenarioLike | None = None,
+    node: str | None = None,
+    progress: Progress | bool | None = None,
+) -> dict[str, Any]:
+    """Runs a detector on a recording, and gives its `symbols`, `symbol_errors`, `ser` and more.
+
+    `detector` is as for `train`; by default it is the run's own. A capture that was made elsewhere
+    needs a `scenario` to describe its frames, and a `node` unless that has just one relay.
+    """
+    from wplnc_sim.offline.replaying import replay_file
+
+    described = None if scenario is None else load(scenario)
+    with shown(progress, "Replaying") as advance:
+        return replay_file(file, detector, described, node, advance)
