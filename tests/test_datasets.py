@@ -37,6 +37,12 @@ def test_an_end_with_no_detector_gives_what_the_relay_sent():
     assert deviations(errors, len(data.y), theory.one_link("bpsk", 4).ber) < 3.5
 
 
+def test_what_was_transmitted_adds_up_to_what_was_received():
+    data = wplnc_sim.dataset(two_way(frames=3, snr_db=60, gain="0.5j", modulation="8psk"), "R")
+    arrived = 1000 * (data.transmitted("A") + 0.5j * data.transmitted("B"))
+    assert np.var(np.c_[data.pilots, data.samples] - arrived) == pytest.approx(1, abs=0.1)
+
+
 def test_windows_and_parts_line_up_with_the_labels():
     data = wplnc_sim.dataset(two_way(frames=10, frame=SHORT), "R")
     windows = data.windows(2)

@@ -108,7 +108,9 @@ class Result(Mapping[str, Any]):
         return len(self.data)
 
     def __repr__(self) -> str:
-        return f"<Result of {self['scenario.name']!r}: {self['total']}>"
+        rates = ", ".join(f"{key} {self['total'][key]}" for key in ("ber", "fer", "goodput"))
+        kind = "Partial result" if self["partial"] else "Result"
+        return f"<{kind} of {self['scenario.name']!r}: {rates}>"
 
     def _repr_html_(self) -> str:
         return str(presenter().result_html(self))

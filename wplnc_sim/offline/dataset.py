@@ -18,7 +18,7 @@ from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import Plan
 from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.tools.display import presenter
-from wplnc_sim.tools.errors import InputError, RunError, quoted
+from wplnc_sim.tools.errors import InputError, RunError, quoted, suggestion
 
 MAX_SAMPLES = 2**27
 """In a data set, and in the windows cut from one: a gibibyte."""
@@ -39,6 +39,7 @@ class Dataset:
     senders: tuple[str, ...]
     """In the order in which they make up a pair."""
     layout: FrameFormat
+    alphabet: Alphabet
     rate: int
     starts: Array = field(metadata={"by_frame": True})
     """(frames,): when each began, in symbols."""
@@ -97,6 +98,15 @@ class Dataset:
         if not 0 < count < len(self.labels):
             raise InputError(f"a share of {share} of {len(self.labels)} frames leaves a part empty")
         return self._part(slice(count)), self._part(slice(count, None))
+
+    def transmitted(self, sender: str) -> Samples:
+        """(frames, length) complex64: one sender's pilots and payloads, before any impairment."""
+        if sender not in self.senders:
+            raise InputError(f"no sender {quoted(sender)}; {suggestion(sender, self.senders)}")
+        points = self.alphabet.points[self.senders.index(sender)].astype(np.complex64)
+        payloads = points[self.pairs]
+        waveform = payloads if self.layout.ofdm is None else self.layout.ofdm.modulate(payloads)
+        return np.hstack([points[self.pilot_pairs], waveform])
 
     def plot(self, ax: Any = None) -> Any:
         """Draws some of the `samples`, coloured by their labels, and returns the figure."""
@@ -172,6 +182,7 @@ class Collector:
             self._node,
             senders,
             layout,
+            alphabet,
             self._rate,
             starts=np.array([each.start for each in frames]),
             views=np.array(
