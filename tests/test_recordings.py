@@ -6,6 +6,7 @@ import shutil
 import numpy as np
 import pytest
 import sigmf
+from filelock import FileLock
 from support import (
     BLOCK_FADING,
     OPTIMUM,
@@ -135,7 +136,24 @@ def test_a_recording_that_was_annotated_by_hand_survives_whole(tmp_path):
         assert other.name == "samples.new.sigmf-meta"
         assert scores(wplnc_sim.replay(other)) == scores(second["relays.R"])
         assert scores(wplnc_sim.replay(meta)) == scores(first["relays.R"])
-    assert not list(tmp_path.glob(".wplnc-drafts*"))
+    assert not list(tmp_path.glob(".wplnc-*-*"))
+
+
+def test_the_samples_of_a_run_that_was_killed_are_cleared_away(tmp_path):
+    (left := tmp_path / ".wplnc-recording-0").mkdir()
+    (left / "in-use").touch()
+    (busy := tmp_path / ".wplnc-recording-1").mkdir()
+    with FileLock(busy / "in-use"):
+        recorded(tmp_path, NOISY)
+    assert list(tmp_path.glob(".wplnc-recording-*")) == [busy]
+
+
+def test_samples_that_were_changed_have_no_true_channel(tmp_path):
+    _, meta = recorded(tmp_path, NOISY, {"csi": "perfect", "snr_db": 15})
+    (samples_of(meta) * np.complex64(0.1j)).tofile(meta.with_suffix(".sigmf-data"))
+    edit(meta, lambda each: each["global"].pop("core:sha512"))
+    replayed = wplnc_sim.replay(meta)
+    assert (replayed["detector"]["csi"], replayed["ser"]) == ("pilots", 0)
 
 
 def as_sigmf(path, samples, datatype="cf32_le", **fields):
@@ -196,6 +214,14 @@ def test_a_frame_that_faded_away_counts_and_one_that_is_missing_does_not(tmp_pat
     replayed = wplnc_sim.replay(file, scenario=NOISY)
     assert (replayed["frames"], replayed["frames_not_found"]) == (11, 1)
     assert replayed["symbol_errors"] > 512
+
+
+def test_a_first_frame_that_faded_does_not_hide_the_others(tmp_path):
+    _, meta = recorded(tmp_path, NOISY)
+    lead_in = complex_noise(np.random.default_rng(0), 100_000)
+    np.r_[lead_in, samples_of(meta)[FRAME:]].tofile(file := tmp_path / "capture.dat")
+    replayed = wplnc_sim.replay(file, scenario=NOISY)
+    assert (replayed["frames"], replayed["frames_not_found"]) == (11, 1)
 
 
 def test_a_capture_may_end_before_the_scenario_does_and_has_no_true_channel(tmp_path):

@@ -87,7 +87,7 @@ def test_keys_that_move_together_are_one_axis():
     assert {(p.links[0].snr_db, p.links[1].snr_db) for p in points} == {(0, 3), (5, 2), (10, 1)}
     assert {(p.scheme, p.frame.pilots) for p in points} == {("pnc", 8), ("nc", 4)}
     assert wplnc_sim.load(scenario.to_dict()) == scenario
-    changed = wplnc_sim.load(scenario, {"sweep.together.frame.pilots": [16, 2]})
+    changed = wplnc_sim.load(scenario, {"sweep.frame.pilots": [16, 2]})
     assert {point.frame.pilots for _, point in combinations(changed)} == {16, 2}
 
 
@@ -120,6 +120,23 @@ def test_a_star_passes_over_entries_whose_type_lacks_the_key():
         wplnc_sim.load("two_relays", {"nodes.*.hnk": "learned"})
     with pytest.raises(InputError, match="there are none"):
         wplnc_sim.load(two_way(), {"nodes.R.compare.*.csi": "perfect"})
+
+
+def test_a_star_passes_over_entries_that_lack_a_section_with_that_key():
+    scenario = wplnc_sim.load(
+        "two_way_relay", {"nodes.*.detector.epochs": 5, "links.*.fading.hz": 9}
+    )
+    assert (scenario.nodes["R"].detector.epochs, scenario.nodes["N_A"].detector) == (5, None)
+    assert [link.fading and link.fading.hz for link in scenario.links] == [None, 9]
+
+
+def test_one_entry_wins_over_a_star_at_any_depth_and_in_a_sweep():
+    scenario = wplnc_sim.load(two_way(), {"links.0.gain": "1j", "links.*.gain.phase_deg": 10})
+    assert [link.gain.phase_deg for link in scenario.links] == [90, 10]
+    for one in ({"links.0.snr_db": 20}, {"sweep.links.0.snr_db": [20]}):
+        found = combinations(wplnc_sim.load(two_way(sweep={"links.*.snr_db": [0, 8]}), one))
+        assert [each.values["links.*.snr_db"] for each in found] == [0, 8]
+        assert [link.snr_db for link in found[1].scenario.links] == [20, 8]
 
 
 def test_a_star_is_swept_and_expected_and_looked_up():

@@ -5,15 +5,14 @@ Sweeps and matplotlib are imported only when there is work for them, so that a r
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.expectations import check_paths
-from wplnc_sim.experiment.output_folder import OutputFolder
 from wplnc_sim.experiment.provenance import input_files
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.simulate import Progress, simulate
@@ -61,7 +60,7 @@ def run(
     overwrite: bool = False,
     animate: bool = False,
     trace: Place | None = None,
-    record: str | Sequence[str] = (),
+    record: str | Sequence[str] | None = None,
     figures: bool = False,
     progress: Progress | bool | None = None,
 ) -> Result:
@@ -76,14 +75,17 @@ def run(
     loaded = load(scenario, set, seed)
     check_paths(loaded)
     inputs = input_files(loaded)
-    nodes = list(dict.fromkeys([record] if isinstance(record, str) else record))
+    if record is True:  # type: ignore[comparison-overlap]
+        raise InputError("record takes the name of a node; for plots, use figures=True")
+    nodes = list(dict.fromkeys([record] if isinstance(record, str) else record or ()))
     if out is None and (animate or nodes):
         what = "an animation" if animate else "a recording"
         raise InputError(f"{what} needs a folder to go into: add --out DIR")
     for node in nodes:
         check_node(loaded, plan(loaded), node)
-    output = None if out is None else storage.claim_folder(Path(out), overwrite, inputs)
-    with _recording(output, loaded, nodes) as recordings:
+    if out is not None:
+        storage.claim_folder(Path(out), overwrite, inputs)
+    with _recording(out, loaded, nodes) as recordings:
         tracer = TraceFile(Path(trace), loaded.symbol_rate, overwrite, inputs) if trace else None
         is_whole = False
         try:
@@ -112,20 +114,14 @@ def run(
     return result
 
 
-@contextmanager
 def _recording(
-    output: OutputFolder | None, scenario: Scenario, nodes: list[str]
-) -> Iterator[Recordings | None]:
-    if output is None or not nodes:
-        yield None
-        return
-    from wplnc_sim.offline.writer import Recordings
+    out: Place | None, scenario: Scenario, nodes: list[str]
+) -> AbstractContextManager[Recordings | None]:
+    if out is None or not nodes:
+        return nullcontext()
+    from wplnc_sim.offline.writer import recording
 
-    with (
-        output.scratch() as scratch,
-        closing(Recordings(scratch, scenario, plan(scenario), nodes)) as recordings,
-    ):
-        yield recordings
+    return recording(Path(out), scenario, plan(scenario), nodes)
 
 
 def sweep(

@@ -89,7 +89,7 @@ def run(
                 overwrite=overwrite,
                 animate=animate,
                 trace=trace,
-                record=record or (),
+                record=record,
                 progress=True,
             )
         except jobs.Interrupted as interrupted:

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,6 +11,10 @@ from pydantic import TypeAdapter, ValidationError
 from wplnc_sim.experiment.unrecorded_files import files_by_part
 
 RECORD_FILE = ".wplnc-files.json"
+
+# One job asks for a digest many times, and a recording may hold gigabytes. A small file could be
+# changed within one tick of the file system's clock, so it is always read.
+_WORTH_REMEMBERING = 2**26
 
 
 class WrittenFile(NamedTuple):
@@ -26,10 +31,23 @@ _RECORD = TypeAdapter(list[WrittenFile])
 def content_digest(path: Path) -> str | None:
     """None if there is no such file, or if it cannot be read."""
     try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
+        status = path.stat()
+        if status.st_size < _WORTH_REMEMBERING:
+            return _digest(path)
+        times = status.st_mtime_ns, status.st_ctime_ns
+        return _remembered_digest(path.absolute(), status.st_ino, status.st_size, times)
     except OSError:
         return None
+
+
+def _digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@lru_cache(maxsize=64)
+def _remembered_digest(path: Path, *_state: object) -> str:
+    return _digest(path)
 
 
 def written_files(folder: Path) -> dict[str, WrittenFile]:

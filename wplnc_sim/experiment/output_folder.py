@@ -43,6 +43,18 @@ def is_among(path: Path, files: Iterable[Path]) -> bool:
     return path.exists() and any(file.exists() and path.samefile(file) for file in files)
 
 
+@contextmanager
+def scratch_folder(parent: Path, purpose: str) -> Iterator[Path]:
+    """An empty, hidden folder, which is removed when the block ends."""
+    # Not by tempfile: on Windows, files keep its private permissions when they are moved.
+    folder = parent / f".wplnc-{purpose}-{uuid.uuid4().hex}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
 class OutputFolder:
     """One part of a folder, such as its results or its report, as one job writes it.
 
@@ -100,23 +112,12 @@ class OutputFolder:
         return each
 
     @contextmanager
-    def scratch(self) -> Iterator[Path]:
-        """An empty folder within this one, which is removed when the block ends."""
-        # Not by tempfile: on Windows, files keep its private permissions when they are moved.
-        drafts = self.path / f".wplnc-drafts-{uuid.uuid4().hex}"
-        drafts.mkdir()
-        try:
-            yield drafts
-        finally:
-            shutil.rmtree(drafts, ignore_errors=True)
-
-    @contextmanager
     def writing(self) -> Iterator[Path]:
         """Gives an empty folder for drafts, which replace the part when the block ends.
 
         After an error or Ctrl-C within the block, the part is as it was.
         """
-        with self.scratch() as drafts:
+        with scratch_folder(self.path, "drafts") as drafts:
             yield drafts
             with deferred_interrupt() as interrupts:
                 self._replace_part(drafts)

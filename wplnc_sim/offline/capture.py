@@ -37,8 +37,9 @@ class Capture:
         return int(self.fields.get("core:num_channels", 1))
 
     @property
-    def has_our_datatype(self) -> bool:
-        return self.fields.get("core:datatype") == DATATYPE
+    def is_as_recorded(self) -> bool:
+        """Whoever changes the samples has to remove their checksum."""
+        return self.fields.get("core:datatype") == DATATYPE and "core:sha512" in self.fields
 
     def read(self, first: int, count: int) -> Samples:
         """(antennas, count)."""

@@ -23,6 +23,8 @@ LONGEST_LEAD_IN = 2**24
 LONGEST_GAP = 2**16
 """Samples between two frames, beyond what the schedule has there."""
 _MOST_MISSED_IN_A_ROW = 16
+# The very first may have faded.
+_FRAMES_SOUGHT_FAR = 3
 _FRAMES_WEIGHED = 4
 _LEAST_SHARE_AT_THE_END = 0.1
 
@@ -107,7 +109,8 @@ class FrameFinder:
         for position in usual:
             if pattern.is_at(self._capture, position):
                 return position
-        reach = LONGEST_GAP if usual or missed else LONGEST_LEAD_IN
+        is_an_early_one = sum(each.sent is not None for each in missed) < _FRAMES_SOUGHT_FAR
+        reach = LONGEST_LEAD_IN if is_an_early_one and not usual else LONGEST_GAP
         return pattern.search(self._capture, self.end, max(usual, default=0) + reach)
 
     def _between(self, missed: list[Heard], following: Heard, position: int) -> Iterator[Heard]:
@@ -152,7 +155,7 @@ class FrameFinder:
             problem = f"it has {capture.count:,} samples, and one frame has {_length(first):,}"
             return capture.refusal(f"is cut off: {problem}")
         pilots = self._points(first)[:, : self._air.frame_format.pilots]
-        if pilots.size and Pattern(pilots, 0).search(capture, 0, LONGEST_GAP) is not None:
+        if pilots.size and Pattern(pilots, 0).search(capture, 0, LONGEST_LEAD_IN) is not None:
             return capture.refusal(
                 "has this scenario's pilots, but not its first payloads; check the seed, the frame "
                 "and the code, and that the capture begins before the first frame"

@@ -122,7 +122,7 @@ class _Annotated(Source):
         elif (ours := _frame_of(own)) != (theirs := _frame_of(scenario)):
             raise capture.refusal(f"its frames have {ours}, and the scenario's have {theirs}")
         channels = [(each.seed, each.to_dict()["links"]) for each in (own, self.scenario)]
-        self.is_simulated = capture.has_our_datatype and channels[0] == channels[1]
+        self.is_simulated = capture.is_as_recorded and channels[0] == channels[1]
         self._end = 0
 
     @property

@@ -4,12 +4,14 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from filelock import FileLock, Timeout
 from sigmf import SigMFFile
 
+from wplnc_sim.experiment.output_folder import scratch_folder
 from wplnc_sim.experiment.provenance import named_files, with_texts_replaced
 from wplnc_sim.experiment.storage import SIGMF_DATA, SIGMF_META
 from wplnc_sim.experiment.tap import Heard
@@ -18,7 +20,25 @@ from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import Plan
 from wplnc_sim.version import __version__
 
+_LOCK = "in-use"
 _log = logging.getLogger(__name__)
+
+
+@contextmanager
+def recording(
+    folder: Path, scenario: Scenario, plan: Plan, nodes: Sequence[str]
+) -> Iterator["Recordings"]:
+    """It first clears away the samples of any run into this folder that was killed."""
+    for lock in folder.glob(f".wplnc-recording-*/{_LOCK}"):
+        with suppress(Timeout):
+            FileLock(lock).acquire(timeout=0).lock.release()
+            shutil.rmtree(lock.parent, ignore_errors=True)
+    with (
+        scratch_folder(folder, "recording") as scratch,
+        FileLock(scratch / _LOCK),
+        closing(Recordings(scratch, scenario, plan, nodes)) as recordings,
+    ):
+        yield recordings
 
 
 class Recordings:

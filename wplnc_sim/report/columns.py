@@ -10,20 +10,13 @@ from matplotlib.lines import Line2D
 
 from wplnc_sim.report.curves import axis_label, mark_style, plot_rates, short_key
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, plain
-from wplnc_sim.report.summary import swept_value
+from wplnc_sim.report.summary import RATE_NAMES, swept_value
 from wplnc_sim.sweeps.table import SweepResult
 from wplnc_sim.tools.errors import InputError, quoted, suggestion
 
 Row = dict[str, Any]
 
-_RATES = {
-    "ber": "Bit error rate",
-    "fer": "Frame error rate",
-    "ser": "Symbol error rate",
-    "raw_ber": "Bit error rate before decoding",
-    "wrong_set_rate": "Share of slots with a wrong set of senders",
-}
-_NAMES = _RATES | {
+_NAMES = RATE_NAMES | {
     "goodput": "Goodput (bits a symbol time)",
     "ratio": "Errors over those of the detector in use",
     "load": "Load (frames sent a slot)",
@@ -52,7 +45,7 @@ def draw_columns(
         others = [key for axis in sweep.axes if axis != along for key in axis]
         groups[", ".join(f"{short_key(key)} {swept_value(row[key])}" for key in others)].append(row)
     kinds = list(dict.fromkeys(column.rpartition(".")[2] for column in columns))
-    is_log = set(kinds) <= _RATES.keys() if log is None else log
+    is_log = set(kinds) <= RATE_NAMES.keys() if log is None else log
     names = _names(columns, labels, is_one_kind=len(kinds) == 1)
     keys: dict[str, Line2D] = {}
     marks: dict[str, Line2D] = {}
@@ -135,7 +128,7 @@ def _draw_line(
 
 def _names(columns: list[str], labels: Sequence[str] | None, is_one_kind: bool) -> list[str]:
     if labels is not None:
-        given = [labels] if isinstance(labels, str) else list(labels)
+        given = [labels] if isinstance(labels, str) else list(map(str, labels))
         if len(given) != len(columns):
             raise InputError(f"give a label for each of these columns: {', '.join(columns)}")
         return given

@@ -11,14 +11,14 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, new_figure, plain
-from wplnc_sim.report.summary import Results, swept_value
+from wplnc_sim.report.summary import RATE_NAMES, Results, swept_value
 from wplnc_sim.sweeps.known_rates import theory_rates
 from wplnc_sim.sweeps.table import axes_in
 from wplnc_sim.tools.scalars import spelling
 
 MOST_CURVES = 14
 _UNITS = {"db": "dB", "deg": "degrees", "hz": "Hz", "bits": "bits"}
-_PANELS = {"ber": "Bit error rate", "fer": "Frame error rate", "ser": "Relay symbol error rate"}
+_PANELS = RATE_NAMES | {"ser": "Relay symbol error rate"}
 
 # A logarithmic axis has no place for these points, so each kind has a mark of its own.
 _BOUND = "no errors: 95% upper bound"
@@ -146,13 +146,20 @@ def curves_figure(curves: list[Curve], key: str | None) -> Figure:
     return figure
 
 
+def _exact(point: Results, rate: str) -> float | None:
+    """A point that was skipped, or stored by the first release, has only its case."""
+    stored: float | None = point.get("fields", {}).get(f"theory.{rate}")
+    if stored is not None or not point["theory"] or rate == "fer":
+        return stored
+    return theory_rates(point["theory"]).get(rate)
+
+
 def _overlay_theory(axes: Any, curves: list[Curve], rate: str) -> bool:
     drawn = False
     for curve in curves:
-        cases = [point["theory"] for point in curve.points]
-        exact = np.array([case and theory_rates(case).get(rate) for case in cases], float)
+        exact = np.array([_exact(point, rate) for point in curve.points], float)
         if (exact > 0).any():
-            form = "-" if isinstance(curve.places[0], int | float) and len(cases) > 1 else "_"
+            form = "-" if isinstance(curve.places[0], int | float) and len(exact) > 1 else "_"
             shown = np.where(exact > 0, exact, np.nan)
             axes.plot(curve.places, shown, form, color="0.75", lw=3.5, ms=20, mew=3.5, zorder=0)
             drawn = True

@@ -108,8 +108,7 @@ def _rates_figure(result: Result, relays: Sequence[str], axes: Any) -> Figure:
         entries["all flows"] = result["total"]
     axes = axes_or_new(axes, 6, 0.9 + 0.3 * len(entries))
     draw_rates(axes, list(entries), list(entries.values()), rate)
-    names = {"ser": "Symbol", "ber": "Bit", "fer": "Frame"}
-    axes.set_xlabel(f"{names[rate]} error rate, with its 95% interval")
+    axes.set_xlabel(f"{summary.RATE_NAMES[rate]}, with its 95% interval")
     return figure_of(axes)
 
 

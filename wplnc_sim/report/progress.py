@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, Any
@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from rich import progress as bars
 
-Advance = Callable[[float], None]
-"""Takes the share that is done."""
+    from wplnc_sim.experiment.simulate import Progress
 
 # A job that is over sooner shows nothing in a notebook.
 _QUIET_SECONDS = 1.0
@@ -20,7 +19,7 @@ _SECONDS_BETWEEN_UPDATES = 0.2
 
 
 @contextmanager
-def shown(progress: Advance | bool | None, doing: str) -> Iterator[Advance | None]:
+def shown(progress: Progress | bool | None, doing: str) -> Iterator[Progress | None]:
     """With None it is shown only in a notebook. Gives None where nobody would see it."""
     if callable(progress) or progress is False:
         yield progress or None
@@ -39,7 +38,7 @@ def _is_in_a_notebook() -> bool:
     return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
 
 
-def _now_and_then(show: Advance, first_after: float) -> Advance:
+def _now_and_then(show: Progress, first_after: float) -> Progress:
     due = monotonic() + first_after
 
     def advance(share: float) -> None:
@@ -52,7 +51,7 @@ def _now_and_then(show: Advance, first_after: float) -> Advance:
 
 
 @contextmanager
-def _notebook_bar(doing: str) -> Iterator[Advance]:
+def _notebook_bar(doing: str) -> Iterator[Progress]:
     """It vanishes when the job ends, as the terminal's does."""
     from IPython.display import display
 
@@ -92,7 +91,7 @@ def terminal_display(*columns: str | bars.ProgressColumn) -> bars.Progress:
 
 
 @contextmanager
-def _terminal_bar(doing: str) -> Iterator[Advance]:
+def _terminal_bar(doing: str) -> Iterator[Progress]:
     from rich import progress as bars
 
     columns = bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeRemainingColumn()

@@ -7,6 +7,13 @@ from wplnc_sim.report.table import Table as Table
 
 Results = Mapping[str, Any]
 
+RATE_NAMES = {
+    "ber": "Bit error rate",
+    "fer": "Frame error rate",
+    "ser": "Symbol error rate",
+    "raw_ber": "Bit error rate before decoding",
+    "wrong_set_rate": "Share of slots with a wrong set of senders",
+}
 PARTIAL = "PARTIAL: the run was interrupted; these are the counts up to then."
 PARTIAL_SWEEP = "PARTIAL: some points are unfinished. The same command carries on."
 

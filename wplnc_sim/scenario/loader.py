@@ -1,6 +1,6 @@
 """Loads a scenario, and says where it is wrong if it is."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from os import PathLike
@@ -89,7 +89,9 @@ def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, Paths
     source = replace(source, written=source.written | {"sweep": {}, "until": None, "expect": {}})
     keys = overrides.in_order(list(values))
     # Types once more at the end: a swept parameter then lapses where a swept type lacks it.
-    written, paths = _with_values(source, values, keys + list(filter(overrides.is_type_key, keys)))
+    keys += list(filter(overrides.is_type_key, keys))
+    set_singly = [path for path, key in source.assigned.items() if EVERY not in key]
+    written, paths = _with_values(source, values, keys, set_singly)
     swept_keys = _keys_by_path(paths)
     for path, key in swept_keys.items():
         for set_path, set_key in source.assigned.items():
@@ -105,17 +107,28 @@ def vary(scenario: Scenario, values: Mapping[str, Any]) -> tuple[Scenario, Paths
 
 
 def _with_values(
-    source: _Source, values: Mapping[str, Any], keys: list[str]
+    source: _Source,
+    values: Mapping[str, Any],
+    keys: list[str],
+    set_singly: Collection[KeyPath] = (),
 ) -> tuple[dict[str, Any], Paths]:
     written = overrides.as_written(source.written)
-    paths = {}
+    paths: Paths = {}
     for key in keys:
         try:
-            paths[key] = overrides.assign(written, key, values[key])
+            named = overrides.assign(written, key, values[key], set_singly)
         except BadValueError as error:
             raise InputError(f"{source.label}: cannot set {key}: {error}") from None
+        replaced = set(named)
+        for earlier in [each for each in paths if EVERY in each]:
+            paths[earlier] = [path for path in paths[earlier] if not _lies_within(path, replaced)]
+        paths[key] = named
     drop_replaced_levels(written, {path: values[key] for path, key in _keys_by_path(paths).items()})
     return written, paths
+
+
+def _lies_within(path: KeyPath, others: set[KeyPath]) -> bool:
+    return any(path[:length] in others for length in range(1, len(path) + 1))
 
 
 def _finish(source: _Source, written: dict[str, Any], newly_set: dict[KeyPath, str]) -> Scenario:

@@ -1,7 +1,7 @@
 """Sets dotted keys, as `--set` and sweeps do."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from wplnc_sim.scenario.axes import TOGETHER
@@ -34,20 +34,45 @@ def as_written(value: Any) -> Any:
 
 
 def in_order(keys: list[str]) -> list[str]:
-    """Wholes before their parts, a type before its parameters, and every entry before one."""
-    return sorted(keys, key=lambda key: (key.count("."), not is_type_key(key), EVERY not in key))
+    """Wholes before their parts, and a type before its parameters.
+
+    A key with `*` comes after whole entries, and before any key within one entry.
+    """
+
+    def rank(key: str) -> tuple[int, bool, int, bool]:
+        return _entry_depth(key), EVERY in _parts(key), len(_parts(key)), not is_type_key(key)
+
+    return sorted(keys, key=rank)
+
+
+def _parts(key: str) -> list[str]:
+    return re.sub(r"\[(\d+|\*)\]", r".\1", key).split(".")
+
+
+def _entry_depth(key: str) -> int:
+    """How many of its parts lead to the entries that `*` stands for; without one, all."""
+    parts = _parts(key)
+    return parts.index(EVERY) + 1 if EVERY in parts else len(parts)
 
 
 def is_type_key(key: str) -> bool:
     return spelling(key.rpartition(".")[2]) in {kind.tag for kind in KINDS.values()}
 
 
-def assign(data: dict[str, Any], key: str, value: Any) -> list[KeyPath]:
-    """Sets `key` in `data`, and returns the paths that it turned out to name."""
-    return _assign(data, (), re.sub(r"\[(\d+|\*)\]", r".\1", key).split("."), value)
+def assign(
+    data: dict[str, Any], key: str, value: Any, set_singly: Iterable[KeyPath] = ()
+) -> list[KeyPath]:
+    """Sets `key` in `data`, and returns the paths that it turned out to name.
+
+    A key with `*` leaves alone what was `set_singly` within an entry.
+    """
+    spared = {path for path in set_singly if len(path) > _entry_depth(key) and EVERY in key}
+    return _assign(data, (), _parts(key), value, spared)
 
 
-def _assign(parent: Any, path: KeyPath, parts: list[str], value: Any) -> list[KeyPath]:
+def _assign(
+    parent: Any, path: KeyPath, parts: list[str], value: Any, spared: set[KeyPath]
+) -> list[KeyPath]:
     if len(path) > _DEEPEST_KEY:
         raise BadValueError(f"the limit is {_DEEPEST_KEY} parts in a key")
     if parts[0] == EVERY and EVERY not in parent:
@@ -58,10 +83,12 @@ def _assign(parent: Any, path: KeyPath, parts: list[str], value: Any) -> list[Ke
         steps = [step]
     paths = []
     for step in steps:
+        if (*path, step) in spared:
+            continue
         if rest:
             child = parent[step] if isinstance(parent, list) else parent.get(step)
             parent[step] = _as_container(child, (*path, step))
-            paths += _assign(parent[step], (*path, step), rest, value)
+            paths += _assign(parent[step], (*path, step), rest, value, spared)
             continue
         if isinstance(parent, dict) and is_type_key(str(step)):
             _drop_lacking(parent, str(step), str(value))
@@ -71,25 +98,35 @@ def _assign(parent: Any, path: KeyPath, parts: list[str], value: Any) -> list[Ke
 
 
 def _every_entry(parent: Any, rest: list[str]) -> list[Any]:
-    """Less those whose types lack the next key, as a source lacks `hnc`; unless all do."""
-    steps = list(range(len(parent)) if isinstance(parent, list) else parent)
-    if not steps:
+    """Less those that cannot have the rest of the key, as a source has no `hnc`; unless all."""
+    entries = dict(enumerate(parent)) if isinstance(parent, list) else dict(parent)
+    if not entries:
         raise BadValueError(f"{EVERY} stands for every entry, and there are none")
-    return [step for step in steps if not rest or _may_have(parent[step], rest[0])] or steps
+    for key in rest:
+        known = {step: _keys_of_its_type(entry) for step, entry in entries.items()}
+        if any(known.values()) and not is_type_key(key):
+            entries = {
+                step: entries[step] for step in known if spelling(key) in known[step]
+            } or entries
+        entries = {
+            step: entry.get(key) if isinstance(entry, dict) else None
+            for step, entry in entries.items()
+        }
+    return list(entries)
 
 
-def _may_have(entry: Any, key: str) -> bool:
+def _keys_of_its_type(section: Any) -> set[str]:
+    """Empty unless it names a registered type."""
     for kind in KINDS.values():
-        name = entry.get(kind.tag) if isinstance(entry, dict) else entry
+        name = section.get(kind.tag) if isinstance(section, dict) else section
         if spelling(str(name)) in map(spelling, kind.types):
-            return spelling(key) in map(spelling, kind.find(str(name)).file_keys())
-    return True
+            return set(map(spelling, kind.find(str(name)).file_keys()))
+    return set()
 
 
 def _step(parent: Any, parts: list[str], path: KeyPath) -> tuple[Any, list[str]]:
-    if path == ("sweep", TOGETHER) and isinstance(parent, list) and not parts[0].isdecimal():
-        key = ".".join(parts)
-        return next((place for place, axis in enumerate(parent) if key in axis), 0), parts
+    if path == ("sweep", TOGETHER) and (axis := _axis_with(parts, parent)) is not None:
+        return axis, parts
     if isinstance(parent, list):
         if not parts[0].isdecimal() or int(parts[0]) >= len(parent):
             raise BadValueError(f"{quoted(parts[0])} is not an index from 0 to {len(parent) - 1}")
@@ -105,11 +142,19 @@ def _step(parent: Any, parts: list[str], path: KeyPath) -> tuple[Any, list[str]]
         return ".".join(parts[:last]), parts[last:]
     if path == ("sweep",) and parts[0] == TOGETHER:
         return TOGETHER, parts[1:]
+    if path == ("sweep",) and _axis_with(parts, parent.get(TOGETHER)) is not None:
+        return TOGETHER, parts
     if path[:1] == ("sweep",):
         return ".".join(parts), []
     if path[-1:] in (("nodes",), ("compare",)):
         return parts[0], parts[1:]
     return next((key for key in parent if spelling(key) == spelling(parts[0])), parts[0]), parts[1:]
+
+
+def _axis_with(parts: list[str], together: Any) -> int | None:
+    axes = together if isinstance(together, list) else []
+    has_key = [isinstance(axis, dict) and ".".join(parts) in axis for axis in axes]
+    return has_key.index(True) if any(has_key) else None
 
 
 def _as_container(child: Any, path: KeyPath) -> Any:

@@ -7,11 +7,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from wplnc_sim.experiment.provenance import named_files, users_types, with_texts_replaced
+from wplnc_sim.experiment.result import flattened
 from wplnc_sim.experiment.simulate import simulate
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.points import NOT_SIMULATED
 from wplnc_sim.sweeps import identity
 from wplnc_sim.sweeps.counts import Counts
+from wplnc_sim.sweeps.known_rates import theory_case, theory_rates
 from wplnc_sim.sweeps.travelling_types import pack_types, registered_copies
 from wplnc_sim.tools.errors import InputError, RunError
 from wplnc_sim.tools.registry import Spec
@@ -86,4 +88,8 @@ def run_chunk(task: Task, index: int) -> Counts:
         seed = chunk_seed(task.scenario["seed"], index)
         with registered_copies(task.types):
             scenario = load(with_texts_replaced(task.scenario, copies) | {"seed": seed})
-        return Counts.of(simulate(scenario))
+        counts = Counts.of(simulate(scenario))
+    # Theory may take a second or two, so it is a worker's job, and is stored like the counts.
+    if index == 0 and (case := theory_case(task.scenario)):
+        counts.sums.update(flattened(theory_rates(case), "theory"))
+    return counts

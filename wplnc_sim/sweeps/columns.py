@@ -43,7 +43,7 @@ def decoder_fields(counts: Counts) -> dict[str, Fields]:
 
 
 def further_fields(counts: Counts, directions: list[tuple[str, str]]) -> Fields:
-    """Of each flow, of what nodes recorded or had scored, and of random access."""
+    """Of each flow, of what nodes recorded or had scored, of random access and of theory."""
     if not counts.chunks:
         return {}
     fields: Fields = {}
@@ -63,7 +63,7 @@ def further_fields(counts: Counts, directions: list[tuple[str, str]]) -> Fields:
             for path in _paths_ending(".wrong_set_rate", counts)
         }
         fields |= flattened(access_fields(_below("access", counts.sums), wrong_sets), "access")
-    return fields
+    return fields | flattened(_below("theory", counts.sums), "theory")
 
 
 def _frame_rates(path: str, counts: Counts) -> Fields:

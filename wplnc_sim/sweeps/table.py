@@ -13,7 +13,7 @@ from wplnc_sim.scenario.axes import axes_of
 from wplnc_sim.sweeps.agenda import Point, curve_key
 from wplnc_sim.sweeps.columns import decoder_fields, detector_fields, further_fields
 from wplnc_sim.sweeps.counts import Counts
-from wplnc_sim.sweeps.known_rates import theory_case, theory_rates
+from wplnc_sim.sweeps.known_rates import theory_case
 from wplnc_sim.tools.display import data_frame, presenter
 from wplnc_sim.version import __version__
 
@@ -110,9 +110,6 @@ def _entry(point: Point) -> dict[str, Any]:
     total = frame_fields(frames, bits, counts.sums)
     for group in ("drops", "latency_s"):
         total |= {f"{group}.{name}": value for name, value in total.pop(group).items()}
-    case = theory_case(point.task.scenario)
-    # Theory takes time, so an unfinished point waits for it.
-    exact = theory_rates(case) if case and point.stopped else {}
     return {
         "values": point.values,
         "fingerprint": point.fingerprint,
@@ -122,8 +119,8 @@ def _entry(point: Point) -> dict[str, Any]:
         "eb_n0_db": counts.sums["eb_n0_db"] / counts.chunks if "eb_n0_db" in counts.sums else None,
         "decoders": decoder_fields(counts),
         "detectors": detector_fields(counts),
-        "theory": case,
-        "fields": further_fields(counts, point.directions) | flattened(exact, "theory"),
+        "theory": theory_case(point.task.scenario),
+        "fields": further_fields(counts, point.directions),
     }
 
 
