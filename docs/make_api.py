@@ -45,7 +45,9 @@ SECTIONS = {
         "load run sweep study draw load_result load_sweep load_plugin json_schema Scenario Result "
         "SweepResult InputError RunError Interrupted",
     ),
-    "Data sets and recordings": public(wplnc_sim, "dataset Dataset train TrainedWeights replay"),
+    "Data sets and recordings": public(
+        wplnc_sim, "dataset Dataset train TrainedWeights waveforms replay"
+    ),
     "Behaviours": public(
         wplnc_sim, "behaviour about Node follow_schedule Reception FrameId Receiver Packet Solver"
     ),

@@ -19,12 +19,15 @@ class TorchMlp(LearnedDetector):
 
     def fit(self, lesson: Lesson):
         if lesson.fresh:
-            torch.manual_seed(self.setup.rng.integers(2**63))
-            layers = nn.Linear(2, self.width), nn.ReLU(), nn.Linear(self.width, self.alphabet.size)
-            self.module = nn.Sequential(*layers)
-            self.optimizer = torch.optim.Adam(self.module.parameters(), self.rate)
+            self.start_over()
         steps = lesson.epochs or (300 if lesson.fresh else 5)
         return Training(losses=[self.step(*lesson.draw()) for _ in range(steps)])
+
+    def start_over(self):
+        torch.manual_seed(self.setup.rng.integers(2**63))
+        layers = nn.Linear(2, self.width), nn.ReLU(), nn.Linear(self.width, self.alphabet.size)
+        self.module = nn.Sequential(*layers)
+        self.optimizer = torch.optim.Adam(self.module.parameters(), self.rate)
 
     def step(self, samples, probabilities):
         loss = nn.functional.cross_entropy(self.logits(samples), torch.tensor(probabilities.T))
@@ -38,3 +41,13 @@ class TorchMlp(LearnedDetector):
 
     def pair_log_probs(self, block: Block):
         return self.logits(block.samples).log_softmax(dim=1).detach().numpy()
+
+    # These two are optional. They let its weights be saved, and named in a scenario.
+    def weights(self):
+        return {name: value.numpy() for name, value in self.module.state_dict().items()}
+
+    def load_weights(self, weights):
+        self.start_over()
+        if weights["0.bias"].shape != (self.width,):
+            raise ValueError("they are for another width")
+        self.module.load_state_dict({name: torch.tensor(value) for name, value in weights.items()})

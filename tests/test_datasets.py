@@ -1,5 +1,7 @@
 """What a node received as arrays, and detectors that are trained on those."""
 
+import pickle
+
 import numpy as np
 import pytest
 from support import BLOCK_FADING, OPTIMUM, aloha, crowd, deviations, two_way
@@ -38,9 +40,22 @@ def test_an_end_with_no_detector_gives_what_the_relay_sent():
 
 
 def test_what_was_transmitted_adds_up_to_what_was_received():
-    data = wplnc_sim.dataset(two_way(frames=3, snr_db=60, gain="0.5j", modulation="8psk"), "R")
-    arrived = 1000 * (data.transmitted("A") + 0.5j * data.transmitted("B"))
+    scenario = two_way(frames=3, snr_db=60, gain="0.5j", modulation="8psk")
+    data, sent = wplnc_sim.dataset(scenario, "R"), wplnc_sim.waveforms(scenario, "R")
+    arrived = 1000 * (sent["A"] + 0.5j * sent["B"]).reshape(3, -1)
     assert np.var(np.c_[data.pilots, data.samples] - arrived) == pytest.approx(1, abs=0.1)
+
+
+def test_collisions_are_pickled_and_train_weights_for_random_access(tmp_path):
+    data = wplnc_sim.dataset("aloha_relay", "R", {"stop": {"frames": 20}, "expect": None})
+    assert len(data.labels) == data.sender_sets["A", "B"] < data.sender_sets["A",]
+    copy = pickle.loads(pickle.dumps(data))
+    assert copy.scenario == data.scenario
+    weights = wplnc_sim.train("mixture", copy).save(tmp_path / "weights")
+    result = wplnc_sim.run(
+        copy.scenario, {"nodes.R.detector": {"type": "mixture", "weights": weights}}
+    )
+    assert (result["total.delivered"], result["total.fer"]) == (40, 0)
 
 
 def test_windows_and_parts_line_up_with_the_labels():

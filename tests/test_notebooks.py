@@ -166,3 +166,16 @@ def test_theory_takes_arrays_that_broadcast():
     assert theory.one_link("qpsk", range(3)).ber[2] == theory.one_link("qpsk", 2).ber
     assert isinstance(theory.one_link("qpsk", np.float32(2)).ber, float)
     assert theory.one_link("qpsk", []).ber.shape == (0,)
+
+
+def test_an_interrupt_while_the_report_is_drawn_keeps_the_whole_result(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "wplnc_sim.report.drawing.draw_report", lambda *_: signal.raise_signal(signal.SIGINT)
+    )
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(wplnc_sim.Interrupted):
+            wplnc_sim.run("two_way_relay", {"stop.frames": 2}, out=tmp_path)
+    finally:
+        signal.signal(signal.SIGINT, usual)
+    assert not wplnc_sim.Interrupted.last["partial"]

@@ -224,6 +224,39 @@ def test_a_first_frame_that_faded_does_not_hide_the_others(tmp_path):
     assert (replayed["frames"], replayed["frames_not_found"]) == (11, 1)
 
 
+def transmit(scenario, file, left_out=()):
+    """With gaps, and so little noise that any error shows a frame that was mistaken."""
+    rng = np.random.default_rng(0)
+    sent = wplnc_sim.waveforms(scenario, "R")
+    length = scenario.frame.pilots + wplnc_sim.dataset(scenario, "R").labels.shape[1]
+    frames = np.delete((sent["A"] + 0.8j * sent["B"]).reshape(-1, length), left_out, axis=0)
+    samples = np.concatenate([np.r_[frame, np.zeros(rng.integers(300))] for frame in frames])
+    (samples + 0.01 * complex_noise(rng, len(samples))).astype("<c8").tofile(file)
+    return len(frames)
+
+
+REPEATING = {"arq": {}, "frame.crc": "crc32", "snr_db": 6}
+
+
+@pytest.mark.parametrize("left_out", [[], [3, 8, 9, 14]])
+@pytest.mark.parametrize(
+    "changes", [REPEATING, REPEATING | {"mac": "aloha", "snr_db": 8}, {"scheme": "nc"}]
+)
+def test_repeated_and_lone_frames_are_told_apart(changes, left_out, tmp_path):
+    scenario = wplnc_sim.load(NOISY, changes)
+    frames = transmit(scenario, file := tmp_path / "capture.cfile", left_out)
+    replayed = wplnc_sim.replay(file, scenario=scenario)
+    assert (replayed["frames"], replayed["ser"]) == (frames, 0)
+    assert replayed["frames_not_found"] == len(left_out)
+
+
+def test_a_capture_goes_on_after_a_long_dropout(tmp_path):
+    scenario = wplnc_sim.load(NOISY, {"stop.frames": 70})
+    transmit(scenario, file := tmp_path / "capture.cfile", range(5, 65))
+    replayed = wplnc_sim.replay(file, scenario=scenario)
+    assert (replayed["frames"], replayed["frames_not_found"], replayed["ser"]) == (10, 60, 0)
+
+
 def test_a_capture_may_end_before_the_scenario_does_and_has_no_true_channel(tmp_path):
     _, meta = recorded(tmp_path, NOISY)
     shutil.copy(meta.with_suffix(".sigmf-data"), file := tmp_path / "capture.bin")
@@ -284,9 +317,13 @@ def test_a_mismatched_capture_gets_its_cause(tmp_path):
     cases = [
         (whole, None, "needs --scenario"),
         (whole, {"seed": 5}, "has this scenario's pilots, but not its first payloads"),
-        (whole, {"modulation": "qpsk"}, "check frame.pilots and the modulation"),
+        (whole, {"modulation": "qpsk"}, "check .* the modulation"),
         (whole, {"frame.pilots": 16}, "but not its pilots before them"),
-        (whole, {"frame.payload_bits": 2048}, "they end too soon"),
+        *(
+            (whole, {"frame.payload_bits": bits}, "in frames of another length")
+            for bits in (256, 512, 1022, 2048)
+        ),
+        (raw("lone", wplnc_sim.waveforms(NOISY, "R")["A"].tobytes()), {}, "nothing from 'B'"),
         (raw("noise", complex_noise(np.random.default_rng(0), 9999).tobytes()), {}, "neither"),
         (whole, {"nodes.R.antennas": 2}, r"has 1 channel\(s\), and 'R' has 2"),
         (whole, {"links.0.taps": [1, 0.5]}, "only on flat links"),

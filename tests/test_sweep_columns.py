@@ -164,6 +164,18 @@ def test_any_column_is_drawn_against_any_key(curves):
     assert (axes.get_yscale(), len(legend_of(axes))) == ("log", 6)
 
 
+def test_lines_are_named_by_their_flows_or_by_the_user(curves):
+    _, swept = curves
+    assert legend_of(swept.plot("flows.*.goodput").axes[0])[1] == "scheme pnc, B to A"
+    assert legend_of(swept.plot("goodput", labels=["two", "three"]).axes[0]) == ["two", "three"]
+
+
+def test_theory_does_not_squash_what_was_measured(tmp_path):
+    swept = sweep(two_way(OPTIMUM, frames=5), tmp_path, **{"sweep.snr_db": [0, 16]})
+    assert swept.rows[1]["theory.ser"] < 1e-15
+    assert swept.plot(["relays.R.ser", "theory.ser"]).axes[0].get_ylim()[0] > 1e-6
+
+
 def test_a_plot_goes_on_the_users_axes(curves):
     figure = Figure()
     left, right = figure.subplots(1, 2)

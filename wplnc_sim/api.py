@@ -25,7 +25,7 @@ from wplnc_sim.offline.training import TrainedWeights, train
 from wplnc_sim.phy.fading import Fading, FadingSetup, fading
 from wplnc_sim.phy.impairments import Impairment, ImpairmentSetup, impairment
 from wplnc_sim.receiver.receiver import Receiver
-from wplnc_sim.samples import dataset, replay
+from wplnc_sim.samples import dataset, replay, waveforms
 from wplnc_sim.scenario import Scenario, load
 from wplnc_sim.scenario.schema import json_schema
 from wplnc_sim.studies import study
@@ -98,4 +98,5 @@ __all__ = [
     "theory",
     "traffic",
     "train",
+    "waveforms",
 ]

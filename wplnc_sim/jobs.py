@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from wplnc_sim.experiment import storage
 from wplnc_sim.experiment.expectations import check_paths
+from wplnc_sim.experiment.interrupts import deferred_interrupt
 from wplnc_sim.experiment.provenance import input_files
 from wplnc_sim.experiment.result import Result
 from wplnc_sim.experiment.simulate import Progress, simulate
@@ -173,9 +174,13 @@ def sweep(
 
 
 def _draw_new(result: Result | SweepResult, folder: Path) -> None:
-    from wplnc_sim.report import drawing
+    # Raised inside one of matplotlib's finalisers, an interrupt would be lost.
+    with deferred_interrupt() as interrupts:
+        from wplnc_sim.report import drawing
 
-    drawing.draw_report(result, drawing.report_folder(folder))
+        drawing.draw_report(result, drawing.report_folder(folder))
+    if interrupts:
+        raise Interrupted(result)
 
 
 def draw(*folders: Place, out: Place | None = None, overwrite: bool = False) -> list[Path]:

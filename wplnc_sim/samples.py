@@ -12,6 +12,7 @@ from wplnc_sim.offline.dataset import Collector, Dataset
 from wplnc_sim.report.progress import shown
 from wplnc_sim.scenario.loader import ScenarioLike, load
 from wplnc_sim.scenario.plan import plan
+from wplnc_sim.tools.arrays import Samples
 
 if TYPE_CHECKING:
     from wplnc_sim.offline.receivers import DetectorLike
@@ -28,7 +29,7 @@ def dataset(
 ) -> Dataset:
     """Runs a scenario, given as for `load`, and gives what one node received, with labels.
 
-    It holds the frames of one set of `senders`: by default the most that the node hears at once.
+    It holds the frames of one set of `senders`: by default the commonest that send together.
     """
     loaded = load(scenario, set, seed)
     planned = plan(loaded)
@@ -39,6 +40,25 @@ def dataset(
         if result["partial"]:
             raise Interrupted(None if collector.is_empty else collector.dataset())
     return collector.dataset()
+
+
+def waveforms(
+    scenario: ScenarioLike,
+    node: str,
+    set: Mapping[str, Any] | None = None,
+    seed: int | None = None,
+) -> dict[str, Samples]:
+    """What each sender is to transmit, so that `replay` can score a capture made at that node.
+
+    The arrays are complex64 and equally long: any training symbols and then the frames, back to
+    back, with zeros wherever that sender is silent.
+    """
+    from wplnc_sim.offline.transmissions import waveforms_at
+
+    loaded = load(scenario, set, seed)
+    planned = plan(loaded)
+    check_node(loaded, planned, node)
+    return waveforms_at(node, loaded, planned)
 
 
 def replay(

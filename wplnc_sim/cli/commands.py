@@ -95,6 +95,8 @@ def run(
         except jobs.Interrupted as interrupted:
             result = interrupted.result
             spared_earlier = interrupted.spared_earlier
+            if not result["partial"]:
+                raise
     if as_json:
         print(result.to_json())
     else:
@@ -147,6 +149,8 @@ def sweep(
             )
         except jobs.Interrupted as interrupted:
             result = interrupted.result
+            if not result.data["partial"]:
+                raise
     terminal.print_tables([summary.sweep_table(result.data)])
     if result.data["partial"]:
         terminal.say("Interrupted. Finished runs are stored, and the same command carries on.")

@@ -59,6 +59,4 @@ def replay(
     if missing := fields["frames_not_found"]:
         terminal.say(f"{missing:,} frame(s) of the scenario were not found, and are left out.")
     if left := fields["samples_left"]:
-        terminal.say(
-            f"The last {left:,} sample(s) hold no frame of the scenario, and are left out."
-        )
+        terminal.say(f"No frame was found in the last {left:,} sample(s), which are left out.")

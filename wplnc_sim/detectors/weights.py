@@ -54,6 +54,7 @@ def purpose(detector: str, sizes: Sequence[int]) -> str:
     return f"a {detector} detector of {' and '.join(map(str, sizes))} points"
 
 
-def are_for_senders(path: Path, senders: int) -> bool:
+def senders_of(path: Path) -> int:
+    """How many senders at once the stored weights are for."""
     stated = str(read_weights(path).get("purpose"))
-    return stated.rpartition(" detector of ")[2].count(" and ") + 1 == senders
+    return stated.rpartition(" detector of ")[2].count(" and ") + 1

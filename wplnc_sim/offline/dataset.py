@@ -1,6 +1,6 @@
 """What a node received, with labels, as arrays."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -18,7 +18,7 @@ from wplnc_sim.scenario import Scenario
 from wplnc_sim.scenario.plan import Plan
 from wplnc_sim.tools.arrays import Array, Floats, Samples, Symbols
 from wplnc_sim.tools.display import presenter
-from wplnc_sim.tools.errors import InputError, RunError, quoted, suggestion
+from wplnc_sim.tools.errors import InputError, RunError, quoted
 
 MAX_SAMPLES = 2**27
 """In a data set, and in the windows cut from one: a gibibyte."""
@@ -41,6 +41,8 @@ class Dataset:
     layout: FrameFormat
     alphabet: Alphabet
     rate: int
+    sender_sets: dict[tuple[str, ...], int]
+    """How many frames the node got from each set of senders in the whole run, most first."""
     starts: Array = field(metadata={"by_frame": True})
     """(frames,): when each began, in symbols."""
     views: Samples = field(metadata={"by_frame": True})
@@ -99,15 +101,6 @@ class Dataset:
             raise InputError(f"a share of {share} of {len(self.labels)} frames leaves a part empty")
         return self._part(slice(count)), self._part(slice(count, None))
 
-    def transmitted(self, sender: str) -> Samples:
-        """(frames, length) complex64: one sender's pilots and payloads, before any impairment."""
-        if sender not in self.senders:
-            raise InputError(f"no sender {quoted(sender)}; {suggestion(sender, self.senders)}")
-        points = self.alphabet.points[self.senders.index(sender)].astype(np.complex64)
-        payloads = points[self.pairs]
-        waveform = payloads if self.layout.ofdm is None else self.layout.ofdm.modulate(payloads)
-        return np.hstack([points[self.pilot_pairs], waveform])
-
     def plot(self, ax: Any = None) -> Any:
         """Draws some of the `samples`, coloured by their labels, and returns the figure."""
         return presenter().plot_dataset(self, ax)
@@ -134,7 +127,7 @@ class Collector:
         self._node = node
         self._wanted = None if senders is None else set(senders)
         self._frames: dict[tuple[str, ...], list[Heard]] = defaultdict(list)
-        self._seen: dict[tuple[str, ...], None] = {}
+        self._seen: Counter[tuple[str, ...]] = Counter()
         self._samples = 0
         self._rate = plan.air.samples_per_symbol[node]
         antennas = scenario.nodes[node].antennas
@@ -152,7 +145,7 @@ class Collector:
         senders = tuple(heard.pilot_rows)
         if heard.sent is None:
             return
-        self._seen[senders] = None
+        self._seen[senders] += 1
         if self._wanted in (None, set(senders)):
             self._frames[senders].append(heard)
             self._samples += heard.samples.size
@@ -163,12 +156,12 @@ class Collector:
         return not self._frames
 
     def dataset(self) -> Dataset:
-        """By default that of the most senders, and of those the most frames."""
+        """By default of the commonest collision, or of the commonest sender if there was none."""
         if self.is_empty:
-            others = "; ".join(" + ".join(each) for each in list(self._seen)[:10])
+            others = "; ".join(" + ".join(each) for each, _ in self._seen.most_common(10))
             advice = f" from those senders, only from {others}" if others else ""
             raise RunError(f"{quoted(self._node)} detected no frames{advice}")
-        senders = max(self._frames, key=lambda each: (len(each), len(self._frames[each])))
+        senders = max(self._frames, key=lambda each: (len(each) > 1, self._seen[each]))
         frames = self._frames[senders]
         layout = self._air.frame_format.air
         alphabet = Alphabet([self._air.formats[name].constellation for name in senders])
@@ -184,6 +177,7 @@ class Collector:
             layout,
             alphabet,
             self._rate,
+            dict(self._seen.most_common()),
             starts=np.array([each.start for each in frames]),
             views=np.array(
                 [as_views(each.samples[:, : length * self._rate], length) for each in frames]

@@ -12,8 +12,11 @@ from scipy.signal import oaconvolve
 from scipy.special import betaincinv
 
 from wplnc_sim.offline.capture import Capture
+from wplnc_sim.phy.estimation import NOISE_FLOOR
 from wplnc_sim.tools.arrays import Array, Samples
 
+LEAST_RISE_OF_THE_NOISE = 1.05
+"""When a sender that is there is left out of a fit: -13 dB, at which no frame is found either."""
 _BLOCK = 64
 _MOST_BLOCKS = 16
 _CHANCE_OF_A_FALSE_MATCH = 1e-10
@@ -51,21 +54,27 @@ class Pattern:
         energy = _energy(samples)
         freedom = blocks * (length - senders)
         is_match = freedom > 0 and explained > _threshold(blocks * senders, freedom) * energy
-        return Fit(bool(is_match), max(energy - explained, 0) / max(freedom, 1))
+        return Fit(bool(is_match), max(energy - explained, NOISE_FLOOR * energy) / max(freedom, 1))
 
     def is_at(self, capture: Capture, position: int) -> bool:
         is_within = 0 <= position <= capture.count - self.span
         return is_within and self.fit(capture.read(position, self.span)[0]).is_match
 
+    def noise_at(self, capture: Capture, position: int) -> float:
+        if position + self.span > capture.count:
+            return np.inf
+        return self.fit(capture.read(position, self.span)[0]).noise
+
     def search(self, capture: Capture, first: int, last: int) -> int | None:
-        """Its position from `first` to `last`, if it is there. It looks nearby first."""
+        """Its earliest position from `first` to `last`, if it is there."""
         last = min(last, capture.count - self.span)
         stretch = 2 * self.span
         while first <= last:
             count = min(stretch, last - first + 1)
             likeliest = first + int(self._scores(capture, first, count).argmax())
             if self.is_at(capture, likeliest):
-                return likeliest
+                earlier = self.search(capture, first, likeliest - self.span)
+                return likeliest if earlier is None else earlier
             first += count
             stretch = min(2 * stretch, _LONGEST_STRETCH_SEARCHED_AT_ONCE)
         return None

@@ -34,6 +34,8 @@ class _Choice(Params):
 
 def read_detector(detector: DetectorLike) -> Spec:
     """From a type's name, or from its keys as a scenario would give them."""
+    if isinstance(detector, type):
+        raise InputError(f'register {detector.__name__} with @detector("name"), and give that name')
     load_installed_plugins()
     try:
         return _Choice.model_validate({"detector": detector}, context={"folder": Path()}).detector

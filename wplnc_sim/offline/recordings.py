@@ -9,18 +9,15 @@ from typing import Any
 import numpy as np
 from pydantic import ValidationError
 
-from wplnc_sim.experiment import driver
-from wplnc_sim.experiment.network import Network
 from wplnc_sim.experiment.provenance import with_texts_replaced
-from wplnc_sim.experiment.tap import Heard, Tap, check_node, detecting_nodes
+from wplnc_sim.experiment.tap import Heard, check_node, detecting_nodes
 from wplnc_sim.offline.capture import Capture
-from wplnc_sim.offline.finder import FrameFinder, sent_points
+from wplnc_sim.offline.finder import FrameFinder
 from wplnc_sim.offline.matching import Pattern
 from wplnc_sim.offline.metadata import EXTENSION, FORMAT_VERSION, Annotation, Origin
-from wplnc_sim.phy.estimation import NOISE_FLOOR
+from wplnc_sim.offline.transmissions import expected_at, sent_points, why_not_findable
 from wplnc_sim.phy.multipath import merged
 from wplnc_sim.scenario import Scenario, load
-from wplnc_sim.scenario.channel_checks import why_not_flat
 from wplnc_sim.scenario.coding import frame_format
 from wplnc_sim.scenario.plan import plan, relays_of
 from wplnc_sim.scenario.refusals import first_refusal
@@ -79,9 +76,7 @@ class Source(ABC):
         """A power of two, which rounds nothing."""
         samples = merged(heard.samples[:1], self.plan.air.samples_per_symbol[self.node])[0]
         pattern = Pattern(sent_points(heard, len(samples), self.plan.air), common=0)
-        noise = pattern.fit(samples).noise
-        power = float(np.mean(np.abs(samples.astype(complex)) ** 2))
-        return float(2.0 ** -round(math.log2(max(noise, NOISE_FLOOR * power) or 1) / 2))
+        return float(2.0 ** -round(math.log2(pattern.fit(samples).noise or 1) / 2))
 
     @abstractmethod
     def _frames(self) -> Iterator[Heard]: ...
@@ -176,13 +171,8 @@ def _frame_of(scenario: Scenario) -> str:
 class _Foreign(Source):
     def __init__(self, capture: Capture, scenario: Scenario, node: str | None) -> None:
         super().__init__(capture, scenario, node)
-        senders = [sender for sender, receiver in self.plan.topology.edges if receiver == self.node]
-        cause = why_not_flat(scenario, self.plan, self.node, senders)
-        if cause or self.plan.air.samples_per_symbol[self.node] > 1:
-            raise capture.refusal(
-                "frames can be found only on flat links at one sample a symbol, and "
-                f"{quoted(self.node)} has {cause or 'more'}"
-            )
+        if obstacle := why_not_findable(scenario, self.plan, self.node):
+            raise capture.refusal(obstacle)
         self._finder = FrameFinder(capture, self.plan.air)
 
     @property
@@ -194,11 +184,4 @@ class _Foreign(Source):
         return self._finder.frames_not_found
 
     def _frames(self) -> Iterator[Heard]:
-        return self._finder.find(self._as_simulated())
-
-    def _as_simulated(self) -> Iterator[Heard]:
-        network = Network(self.scenario)
-        tap = Tap(network, self.node)
-        for _ in driver.exchanges(network):
-            yield from tap.take()
-        yield from tap.take()
+        return self._finder.find(expected_at(self.node, self.scenario))

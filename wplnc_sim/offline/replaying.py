@@ -44,6 +44,11 @@ def _detector(given: DetectorLike | None, source: Source) -> Spec:
     if csi == "perfect" and not source.is_simulated:
         if isinstance(given, Mapping) and spec.csi == "perfect":
             raise source.capture.refusal("its true channel is not known; use csi: pilots")
+        if not source.plan.frame_format.pilots:
+            raise source.capture.refusal(
+                "its true channel is not known, and its frames have no pilots to estimate it from; "
+                "send some with frame.pilots, or use a detector that learns from training symbols"
+            )
         csi = "pilots"
     return spec.model_copy(update={"csi": csi})
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from wplnc_sim.detectors.weights import are_for_senders
+from wplnc_sim.detectors.weights import senders_of
 from wplnc_sim.engine.air_interface import AirInterface
 from wplnc_sim.engine.signals import Reception
 from wplnc_sim.phy.alphabet import MAX_COMBINATIONS_OF_MANY, MAX_PAIRS
@@ -143,6 +143,6 @@ class ReceiverBank:
 def _usable(spec: Any, senders: int) -> Any:
     """Stored weights serve the number of senders that they were learned for. Others learn anew."""
     weights = getattr(spec, "weights", None)
-    if weights is None or are_for_senders(weights, senders):
+    if weights is None or senders_of(weights) == senders:
         return spec
     return spec.model_copy(update={"weights": None})

@@ -11,10 +11,10 @@ from wplnc_sim.report import summary
 from wplnc_sim.report.page import Page
 from wplnc_sim.report.series import plot_rate
 from wplnc_sim.report.style import (
+    COLOURS,
     MARKERS,
     house_style,
     legend_above,
-    line_style,
     log_scale,
     new_figure,
     plain,
@@ -66,18 +66,19 @@ def draw_rates(
     for index, fields in enumerate(entries):
         rate = fields[name]
         interval = fields[f"{name}_ci"]
-        colour = line_style(index)["color"]
+        colour = COLOURS[index % 7]
         if rate:
             axes.plot(rate, index, MARKERS[index % len(MARKERS)], color=colour, markersize=4)
         if interval:
             shown = interval if rate else interval[1:]
             axes.plot(shown, [index] * len(shown), "|-" if rate else "<", color=colour)
-        if not rate and not interval:
-            words = "no errors, and no interval" if rate == 0 else "nothing arrived"
-            place = axes.get_yaxis_transform()
-            axes.text(0.01, index, words, color=colour, va="center", transform=place)
-        else:
+        if rate or interval:
             axes.set_xscale("log")
+        if not rate:
+            bound = f"; at most {interval[1]:.2g}" if interval else ", and no interval"
+            words = f"no errors{bound}" if rate == 0 else "nothing arrived"
+            place = axes.get_yaxis_transform()
+            axes.text(0.01, index - 0.08, words, color="0.3", size="small", transform=place)
     axes.set_yticks(range(len(labels)), [plain(label) for label in labels])
     axes.set(ylim=(len(labels) - 0.5, -0.5))
     axes.grid(True)

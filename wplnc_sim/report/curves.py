@@ -24,7 +24,8 @@ _PANELS = RATE_NAMES | {"ser": "Relay symbol error rate"}
 _BOUND = "no errors: 95% upper bound"
 _NO_BOUND = "no errors, and no interval (on the axis)"
 _NO_RATE = "nothing arrived (on the axis)"
-_MARKS = {_BOUND: "v", _NO_BOUND: "o", _NO_RATE: "x"}
+NO_INTERVAL = "no interval"
+_MARKS = {_BOUND: "v", _NO_BOUND: "o", _NO_RATE: "x", NO_INTERVAL: "o"}
 _THEORY = "theory, perfect channel knowledge"
 
 
@@ -37,6 +38,8 @@ class Curve(NamedTuple):
 def axis_label(key: str) -> str:
     if spelling(key) == "snrdb":
         return "Es/N0 (dB)"
+    if key == "links.*.snr_db":
+        return "Es/N0 of every link (dB)"
     if spelling(key).endswith("ebn0db"):
         return "Eb/N0 (dB)"
     name, _, ending = key.rpartition(".")[2].rpartition("_")

@@ -101,14 +101,27 @@ def _rates_figure(result: Result, relays: Sequence[str], axes: Any) -> Figure:
             for relay in relays
             for _, text, fields in summary.detectors(result, relay)
         }
+    elif result.get("access"):
+        return _goodput_figure(result, axes)
     else:
-        rate = "fer" if result.get("access") else "ber"
+        rate = "ber"
         flows = result["flows"][: _MOST_RATES_DRAWN - 1]
         entries = {f"{flow['from']} to {flow['to']}": flow for flow in flows}
         entries["all flows"] = result["total"]
     axes = axes_or_new(axes, 6, 0.9 + 0.3 * len(entries))
     draw_rates(axes, list(entries), list(entries.values()), rate)
     axes.set_xlabel(f"{summary.RATE_NAMES[rate]}, with its 95% interval")
+    return figure_of(axes)
+
+
+def _goodput_figure(result: Result, axes: Any) -> Figure:
+    """Under random access a CRC lets no errors through, so flows differ in what they deliver."""
+    flows = result["flows"][:_MOST_RATES_DRAWN]
+    axes = axes_or_new(axes, 6, 0.9 + 0.3 * len(flows))
+    names = [plain(f"{flow['from']} to {flow['to']}") for flow in flows]
+    places = -np.arange(len(flows))
+    axes.barh(places, [flow["goodput"] or 0 for flow in flows], tick_label=names, color=COLOURS[0])
+    axes.set_xlabel("Goodput (bits a symbol time)")
     return figure_of(axes)
 
 

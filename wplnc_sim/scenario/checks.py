@@ -7,6 +7,7 @@ from wplnc_sim.access.planner.joint import MAX_SOURCES
 from wplnc_sim.detectors.base import DetectorSetup
 from wplnc_sim.detectors.context_trainer import trainer_for
 from wplnc_sim.detectors.specs import LearnedSpec
+from wplnc_sim.detectors.weights import senders_of
 from wplnc_sim.nodes.specs import EndSpec
 from wplnc_sim.phy.alphabet import Alphabet
 from wplnc_sim.phy.estimation import separable
@@ -147,7 +148,7 @@ def _check_receivers(scenario: Scenario, planned: Plan) -> None:
             if isinstance(spec, LearnedSpec):
                 _check_learner(scenario, spec, fewest, path)
                 if spec.weights is not None and not why_not_flat(scenario, planned, node, senders):
-                    _check_weights(spec, alphabet, path)
+                    _check_weights(spec, alphabet, path, planned.air.addressing is not None)
             elif csi in ("pilots", "tracked") and scenario.frame.pilots < fewest:
                 advice = "raise frame.pilots or use csi: perfect"
                 raise BadValueError(f"{need}; {advice}", "frame", "pilots")
@@ -177,9 +178,12 @@ def _map_csi(scenario: Scenario, relay: str) -> str:
     return str(getattr(dict(scenario.nodes[relay])["detector"], "csi", "pilots"))
 
 
-def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath) -> None:
-    setup = DetectorSetup(alphabet, Seeds(0).rng())
+def _check_weights(spec: LearnedSpec, alphabet: Alphabet, path: KeyPath, any_senders: bool) -> None:
+    """Under random access, they may be for any number of senders."""
     try:
+        if any_senders and spec.weights is not None:
+            alphabet = Alphabet([alphabet.constellations[0]] * senders_of(spec.weights))
+        setup = DetectorSetup(alphabet, Seeds(0).rng())
         trainer_for(spec.build(setup), spec, setup)
     except BadValueError as error:
         raise BadValueError(str(error), *path, "weights") from None

@@ -80,7 +80,7 @@ class SweepResult:
         """Draws one or more columns of `rows` against a swept key, and returns the figure.
 
         `x` may also be another column. By default error rates get a logarithmic axis.
-        `labels` names the columns in the legend.
+        `labels` names the columns in the legend, or else the lines of each column.
         """
         return presenter().plot_sweep(self, [y] if isinstance(y, str) else y, x, ax, log, labels)
 

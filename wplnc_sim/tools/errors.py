@@ -19,6 +19,10 @@ class InputError(WplncError):
 
     exit_status = 2
 
+    def _render_traceback_(self) -> list[str]:
+        # IPython shows this in place of the simulator's own frames.
+        return [f"InputError: {self}"]
+
 
 class RunError(WplncError):
     """A run that started and could not finish."""

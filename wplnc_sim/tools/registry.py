@@ -31,6 +31,10 @@ class Spec(Params):
     def _tag_first(self, dump: Any) -> Any:
         return {self.type_kind.tag: self.type_name} | dump(self)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Its class was made at run time, so pickle could not import it.
+        return _blank_spec, (self.type_kind, self.type_name), self.__getstate__()
+
     def build(self, context: Any) -> Any:
         """Calls the registered class or function with `context` and the parameters."""
         return type(self).factory(context, **{key: getattr(self, key) for key in self.factory_keys})
@@ -124,6 +128,13 @@ KINDS: dict[str, Kind] = {}
 
 def _kind_named(name: str) -> Kind:
     return KINDS[name]
+
+
+def _blank_spec(kind: Kind, name: str) -> Spec:
+    if name not in kind.types:
+        raise InputError(f"load the plug-in with the {kind.name} {name!r} before unpickling this")
+    spec = kind.types[name]
+    return spec.__new__(spec)
 
 
 def subclass_of(parent: type, base: type[Spec] = Spec) -> Callable[[Any], type[Spec]]:
