@@ -82,11 +82,10 @@ def run(
     if out is None and (animate or nodes):
         what = "an animation" if animate else "a recording"
         raise InputError(f"{what} needs a folder to go into: add --out DIR")
-    for node in nodes:
-        check_node(loaded, plan(loaded), node)
+    recording = _recording(out, loaded, nodes)
     if out is not None:
         storage.claim_folder(Path(out), overwrite, inputs)
-    with _recording(out, loaded, nodes) as recordings:
+    with recording as recordings:
         tracer = TraceFile(Path(trace), loaded.symbol_rate, overwrite, inputs) if trace else None
         is_whole = False
         try:
@@ -118,11 +117,15 @@ def run(
 def _recording(
     out: Place | None, scenario: Scenario, nodes: list[str]
 ) -> AbstractContextManager[Recordings | None]:
+    """Checks the nodes at once, and touches the folder only when it is entered."""
     if out is None or not nodes:
         return nullcontext()
     from wplnc_sim.offline.writer import recording
 
-    return recording(Path(out), scenario, plan(scenario), nodes)
+    planned = plan(scenario)
+    for node in nodes:
+        check_node(scenario, planned, node)
+    return recording(Path(out), scenario, planned, nodes)
 
 
 def sweep(

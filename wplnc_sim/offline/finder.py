@@ -31,6 +31,9 @@ _FRAMES_AFTER_THE_PILOTS = 4
 _FRAMES_AHEAD = 64
 _NOISE_SHARE_OF_A_BETTER_FIT = 0.75
 
+Coming = Sequence[tuple[Heard, frozenset[bytes]]]
+"""The next frames, each with its payloads."""
+
 
 class FrameFinder:
     def __init__(self, capture: Capture, air: AirInterface) -> None:
@@ -64,7 +67,7 @@ class FrameFinder:
                 break
         self._finish()
 
-    def _position_of(self, heard: Heard, coming: Sequence[Heard]) -> int | None:
+    def _position_of(self, heard: Heard, coming: Coming) -> int | None:
         position = self._match(heard)
         return None if position is None or self._is_anothers(heard, position, coming) else position
 
@@ -80,10 +83,10 @@ class FrameFinder:
         reach = LONGEST_LEAD_IN if is_first else LONGEST_GAP
         return pattern.search(self._capture, self.end, max(usual, default=0) + reach)
 
-    def _is_anothers(self, heard: Heard, position: int, coming: Sequence[Heard]) -> bool:
+    def _is_anothers(self, heard: Heard, position: int, coming: Coming) -> bool:
         """Under ARQ payloads are repeated, so a frame that is missing may match a later one."""
         own = _payloads(heard)
-        alike = {_payloads(each): each for each in coming if _payloads(each) & own}
+        alike = {payloads: each for each, payloads in coming if payloads & own}
         if not alike:
             return False
         noise = self._pattern(heard).noise_at(self._capture, position)
@@ -92,7 +95,7 @@ class FrameFinder:
             margin = LEAST_RISE_OF_THE_NOISE if payloads < own else _NOISE_SHARE_OF_A_BETTER_FIT
             if self._pattern(other).noise_at(self._capture, position) < margin * noise:
                 return True
-        later = next((each for each in coming if not _payloads(each) & own), None)
+        later = next((each for each, payloads in coming if not payloads & own), None)
         if later is None:
             return False
         before = position - _length(later)
@@ -176,12 +179,13 @@ class FrameFinder:
         return Pattern(self._points(heard), self._pilots)
 
 
-def _with_those_ahead(frames: Iterable[Heard]) -> Iterator[tuple[Heard, Sequence[Heard]]]:
-    remaining = iter(frames)
+def _with_those_ahead(frames: Iterable[Heard]) -> Iterator[tuple[Heard, Coming]]:
+    remaining = ((heard, _payloads(heard)) for heard in frames)
     ahead = deque(islice(remaining, _FRAMES_AHEAD))
     while ahead:
         ahead.extend(islice(remaining, 1))
-        yield ahead.popleft(), ahead
+        heard, _ = ahead.popleft()
+        yield heard, ahead
 
 
 def _payloads(heard: Heard) -> frozenset[bytes]:

@@ -11,16 +11,16 @@ from matplotlib.lines import Line2D
 
 from wplnc_sim.report.curves import NO_INTERVAL, axis_label, mark_style, plot_rates, short_key
 from wplnc_sim.report.style import COLOURS, DASHES, MARKERS, log_scale, plain
-from wplnc_sim.report.summary import RATE_NAMES, swept_value
+from wplnc_sim.report.summary import GOODPUT, LOAD, RATE_NAMES, swept_value
 from wplnc_sim.sweeps.table import SweepResult
 from wplnc_sim.tools.errors import InputError, quoted, suggestion
 
 Row = dict[str, Any]
 
 _NAMES = RATE_NAMES | {
-    "goodput": "Goodput (bits a symbol time)",
+    "goodput": GOODPUT,
     "ratio": "Errors over those of the detector in use",
-    "load": "Load (frames sent a slot)",
+    "load": LOAD,
     "frames_per_slot": "Frames delivered a slot",
 }
 _MOST_IN_A_LEGEND = 28

@@ -76,7 +76,7 @@ def plot_result(result: Result, kind: str, relay: str | None, axes: Any) -> Figu
         kind = read_choice(kind, _KINDS, "figure")
     except BadValueError as error:
         raise InputError(str(error)) from None
-    busy = [name for name, fields in result["relays"].items() if fields["symbols"]]
+    busy = summary.busy_relays(result)
     if relay is not None and relay not in busy:
         raise InputError(f"{quoted(relay)} is no relay that detected; {suggestion(relay, busy)}")
     with _styled(axes):
@@ -121,7 +121,7 @@ def _goodput_figure(result: Result, axes: Any) -> Figure:
     names = [plain(f"{flow['from']} to {flow['to']}") for flow in flows]
     places = -np.arange(len(flows))
     axes.barh(places, [flow["goodput"] or 0 for flow in flows], tick_label=names, color=COLOURS[0])
-    axes.set_xlabel("Goodput (bits a symbol time)")
+    axes.set_xlabel(summary.GOODPUT)
     return figure_of(axes)
 
 

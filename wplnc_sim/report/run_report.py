@@ -59,7 +59,7 @@ def _add_recording(page: Page, result: Result, recording: Recording, folder: Pat
     page.figure(
         "timeline", "The first slots", timeline_figure(result["scenario"], recording.timeline)
     )
-    relays = [name for name, fields in result["relays"].items() if fields["symbols"]]
+    relays = summary.busy_relays(result)
     if result.get("access"):
         page.figure("deliveries", "Deliveries over time", deliveries_figure(result, series))
     elif not relays:

@@ -14,6 +14,8 @@ RATE_NAMES = {
     "raw_ber": "Bit error rate before decoding",
     "wrong_set_rate": "Share of slots with a wrong set of senders",
 }
+GOODPUT = "Goodput (bits a symbol time)"
+LOAD = "Load (frames sent a slot)"
 PARTIAL = "PARTIAL: the run was interrupted; these are the counts up to then."
 PARTIAL_SWEEP = "PARTIAL: some points are unfinished. The same command carries on."
 
@@ -29,6 +31,11 @@ def number(value: float | None) -> str:
 def rate(fields: Results, name: str) -> list[str]:
     interval = fields[f"{name}_ci"]
     return [number(fields[name]), " to ".join(map(number, interval)) if interval else "n/a"]
+
+
+def busy_relays(result: Results) -> list[str]:
+    """Those that detected anything."""
+    return [name for name, fields in result["relays"].items() if fields["symbols"]]
 
 
 def detectors(result: Results, relay: str) -> Iterator[tuple[str | None, str, Results]]:
@@ -104,7 +111,7 @@ def tables(result: Results) -> list[Table]:
         found.append(_delay_table(flows))
     if result.get("access"):
         found.append(_access_table(result["access"]))
-    busy = [relay for relay, fields in result["relays"].items() if fields["symbols"]]
+    busy = busy_relays(result)
     if len(busy) > 1 and not any(result["relays"][relay]["compare"] for relay in busy):
         rows = [
             [

@@ -1,6 +1,6 @@
 """A scenario's channel code and HNC maps, and the combinations of them that cannot work."""
 
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -133,9 +133,12 @@ def check_map(scenario: Scenario, name: str, relay: RelaySpec) -> None:
         raise BadValueError(problem, "nodes", name, "hnc")
 
 
-def check_changing_maps(scenario: Scenario, agreed: Iterable[tuple[str, tuple[str, ...]]]) -> None:
+def check_changing_maps(
+    scenario: Scenario, agreed: Collection[tuple[str, tuple[str, ...]]]
+) -> None:
     """In a joint flow a relay chooses among XORs, so there a code does no harm."""
-    for relay, _ in agreed if scenario.code is not None else ():
+    if scenario.code is not None and agreed:
+        relay, _ = next(iter(agreed))
         raise BadValueError(_CODES_NEED_XOR, "nodes", relay, "hnc")
 
 

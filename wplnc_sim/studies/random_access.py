@@ -2,13 +2,12 @@
 
 from collections import defaultdict
 
+from wplnc_sim.report.summary import GOODPUT, LOAD
 from wplnc_sim.studies.lines import Lines, lines_figure, lines_table
 from wplnc_sim.studies.workbench import Workbench
 
 _USERS = 8
-_LOAD = "Load (frames sent a slot)"
 _OFFERED = "Offered by each user (frames a second)"
-_GOODPUT = "Goodput (bits a symbol time)"
 
 
 def random_access(bench: Workbench) -> None:
@@ -17,7 +16,7 @@ def random_access(bench: Workbench) -> None:
         "Equal gains": _saturated(bench, "aloha_load"),
         "Rayleigh fading": _saturated(bench, "aloha_fading"),
     }
-    bench.figure("random_access", "Slotted ALOHA, saturated", lines_figure(panels, _LOAD, _GOODPUT))
+    bench.figure("random_access", "Slotted ALOHA, saturated", lines_figure(panels, LOAD, GOODPUT))
     for title, lines in panels.items():
         bench.table(lines_table(f"Goodput: {title.lower()}", "load", lines))
 
@@ -26,7 +25,7 @@ def random_access(bench: Workbench) -> None:
         values = point["values"]
         name = f"{values['mac']}, {values['scheme']}"
         offered[name][values["flows.0.traffic.rate_hz"]] = point["total"]["goodput"]
-    figure = lines_figure({"": offered}, _OFFERED, _GOODPUT)
+    figure = lines_figure({"": offered}, _OFFERED, GOODPUT)
     bench.figure("offered_load", "Poisson traffic, among users that hear each other", figure)
     bench.table(lines_table("Goodput: Poisson traffic", "frames a second", offered))
 

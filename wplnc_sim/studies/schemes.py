@@ -3,7 +3,7 @@
 from collections import defaultdict
 
 from wplnc_sim.report.style import log_scale
-from wplnc_sim.report.summary import Results
+from wplnc_sim.report.summary import GOODPUT, Results
 from wplnc_sim.studies.lines import Lines, lines_figure, lines_table
 from wplnc_sim.studies.workbench import Workbench
 
@@ -14,7 +14,7 @@ def schemes(bench: Workbench) -> None:
     bench.figure(
         "goodput",
         "Saturated",
-        lines_figure({"": goodput}, "Es/N0 (dB)", "Goodput (bits a symbol time)"),
+        lines_figure({"": goodput}, "Es/N0 (dB)", GOODPUT),
     )
     bench.table(lines_table("Goodput", "Es/N0 (dB)", goodput))
     latency = _lines(

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from wplnc_sim.experiment.access_fields import access_fields
-from wplnc_sim.experiment.frame_fields import Fields, Sums, rate_fields, ratio_fields
+from wplnc_sim.experiment.frame_fields import Fields, Sums, frame_fields, rate_fields, ratio_fields
 from wplnc_sim.experiment.result import flattened
 from wplnc_sim.stats.ratio import PairedErrors
 from wplnc_sim.sweeps.counts import Counts
+
+_FRAME_RATES = ("frames", "frame_errors", "fer", "fer_ci", "bits", "bit_errors", "ber", "ber_ci")
 
 
 def _below(prefix: str, sums: Sums) -> Sums:
@@ -67,16 +69,8 @@ def further_fields(counts: Counts, directions: list[tuple[str, str]]) -> Fields:
 
 
 def _frame_rates(path: str, counts: Counts) -> Fields:
-    frames = counts.rates[f"{path}.fer"]
-    bits = counts.rates[f"{path}.ber"]
-    return {
-        "frames": frames.trials,
-        "frame_errors": frames.errors,
-        **rate_fields("fer", frames),
-        "bits": bits.trials,
-        "bit_errors": bits.errors,
-        **rate_fields("ber", bits),
-    }
+    fields = frame_fields(counts.rates[f"{path}.fer"], counts.rates[f"{path}.ber"], {})
+    return {name: fields[name] for name in _FRAME_RATES}
 
 
 def _flow(path: str, counts: Counts) -> Fields:
