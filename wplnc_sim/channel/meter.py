@@ -1,8 +1,17 @@
 """What one radio has spent, and how many frames have passed through it."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from wplnc_sim.channel.link import Span
+
+
+@dataclass(slots=True)
+class PilotTime:
+    """For how many `symbols` the pilots of any radio have been on the air, and `until` when."""
+
+    symbols: int = 0
+    until: int = 0
 
 
 class Meter:
@@ -11,7 +20,7 @@ class Meter:
     A transmission that lies partly outside that time, or partly in an outage, costs in proportion.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, pilot_time: PilotTime) -> None:
         self.counted_from = 0
         self.outages: Sequence[Span] = ()
         """Those of its node."""
@@ -23,6 +32,7 @@ class Meter:
         self._last_sent = (0, 0, 0.0)
         """The start, the end and the power of the only one that can outlast the run."""
         self._last_received = -1
+        self._pilot_time = pilot_time
 
     def time_up(self, start: int, end: int) -> int:
         """Returns how much of that time lies in no outage."""
@@ -32,12 +42,18 @@ class Meter:
             start = max(start, back)
         return up + max(end - start, 0)
 
-    def add_sent(self, start: int, end: int, rows: int, power: float, has_frames: bool) -> None:
+    def add_sent(
+        self, start: int, end: int, rows: int, power: float, pilots: int, frames: int
+    ) -> None:
         """Counts a batch, whose times are those of its first row. `power` is its rows' sum."""
+        shared = self._pilot_time
+        if pilots and (fresh := start + pilots - shared.until) > 0:
+            shared.symbols += rows * (fresh if fresh < pilots else pilots)
+            shared.until += fresh
         if start < self.counted_from:
             start = min(self.counted_from, end)
-        elif has_frames:
-            self.frames_sent += rows
+        else:
+            self.frames_sent += frames
         symbols = self.time_up(start, end) if self.outages else end - start
         self.airtime += rows * symbols
         self.energy += symbols * power

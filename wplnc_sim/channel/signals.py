@@ -50,6 +50,7 @@ class Transmission:
     The times are those of its first row.
     """
 
+    sender: str
     start: int
     end: int
     batch: Samples

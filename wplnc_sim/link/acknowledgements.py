@@ -1,23 +1,47 @@
 """Carries acknowledgements back hop by hop, in short slots, whatever a node's behaviour.
 
-One is pilots and a 32-bit check of its frames' numbers, and is lost if any bit is wrong.
+One is pilots and 32 bits, and is lost if any bit is wrong. The bits stand for a check of its
+frames' numbers, and look as random as one. But they follow from the sender and the exchange, so
+whether an acknowledgement gets through does not depend on which frames it is for.
 """
 
-import zlib
-from collections import defaultdict
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import cache, partial
 
-from wplnc_sim.channel.radio import Radio
+import numpy as np
+
+from wplnc_sim.channel.radio import Medium, Radio
 from wplnc_sim.channel.signals import Reception
-from wplnc_sim.link.base import ControlOutlet, Inlet, Outlet, Transmit
+from wplnc_sim.link.base import Inlet, Outlet, Transmit
 from wplnc_sim.netcode.control import ControlFrame
 from wplnc_sim.netcode.packet import FrameId, Packet
-from wplnc_sim.phy.checksum import from_number
-from wplnc_sim.phy.frame import TxFormat
 from wplnc_sim.planner.rules import Listening, Sending
-from wplnc_sim.receiver.bank import ReceiverBank
+from wplnc_sim.receiver.control import ControlReceiver
 from wplnc_sim.tools.arrays import Symbols
+
+Frames = tuple[FrameId, ...]
+
+# Then they repeat. It is a prime, so that no rhythm of the traffic meets only a few of them.
+_WORDS = 1021
+
+
+class HopBack(Outlet):
+    """The frames of one flow that a node has yet to acknowledge."""
+
+    def __init__(self, packet: Callable[[Frames], Packet | None], wake: Callable[[], None]) -> None:
+        self.waiting: Frames = ()
+        self.wake = wake
+        """Asks for its next slot."""
+        self._packet = packet
+
+    def release(self, train: int) -> Packet | None:
+        packet = self._packet(self.waiting) if self.waiting else None
+        if packet is not None:
+            self.waiting = ()
+        return packet
+
+    def ready_at(self) -> int | None:
+        return 0 if self.waiting else None
 
 
 class Acknowledgements:
@@ -25,57 +49,76 @@ class Acknowledgements:
 
     def __init__(
         self,
+        medium: Medium,
         radio: Radio,
         formats: Mapping[str, ControlFrame],
-        bank: ReceiverBank,
+        receiver: ControlReceiver,
         transmit: Transmit,
     ) -> None:
         self.sending_until = 0
         self.settle: Callable[[FrameId], None] = lambda frame: None
         """Is told of each of this node's own frames that is acknowledged."""
+        self.hops: dict[tuple[str, str], HopBack] = {}
+        """By flow."""
+        self._medium = medium
         self._radio = radio
         self._formats = formats
-        self._bank = bank
+        self._receiver = receiver
         self._transmit = transmit
-        self._outlets: dict[tuple[str, str], ControlOutlet] = {}
-        self._waiting: dict[tuple[str, str], tuple[FrameId, ...]] = defaultdict(tuple)
 
     def inlet(self, rule: Listening) -> Inlet:
-        return partial(self._take, self._formats[rule.senders[0]])
+        return partial(self._hear, rule.senders[0])
 
     def outlet(self, rule: Sending, wake: Callable[[], None]) -> Outlet:
         (flow,) = rule.flows
-        self._outlets[flow] = ControlOutlet(partial(self._release, flow), wake)
-        return self._outlets[flow]
+        self.hops[flow] = HopBack(self._packet_now, wake)
+        return self.hops[flow]
 
-    def add(self, frame: FrameId) -> None:
-        """Has a frame's acknowledgement go back from here."""
-        self._waiting[frame[:2]] += (frame,)
-        self._outlets[frame[:2]].ask()
+    def take(self, frames: Frames) -> None:
+        """Passes on the news that these frames of one flow have arrived, or ends it here."""
+        source, destination, _ = frames[0]
+        if source == self._radio.name:
+            for frame in frames:
+                self.settle(frame)
+        else:
+            hop = self.hops[source, destination]
+            if not hop.waiting:
+                hop.wake()
+            hop.waiting += frames
+
+    def packet(self, frames: Frames, start: int, exchanges: int = 1) -> Packet:
+        """Returns what it sends at that time, and at the same time of the following exchanges."""
+        control = self._formats[self._radio.name]
+        return Packet(frames, self._symbols(control, start, exchanges), control)
 
     def transmit(self, packet: Packet, pilot_row: int, now: int) -> None:
         self._transmit(packet, pilot_row, now)
         self.sending_until = self._radio.sending_until
 
-    def _take(self, control: ControlFrame, heard: Reception) -> None:
-        header = heard.headers.get(control.sender)
-        if header is None or not header.acknowledges:
-            return
-        expected = _symbols(control.layout, header.acknowledges)
-        if self._bank.control.matches(heard, control, expected):
-            for frame in header.acknowledges:
-                (self.settle if frame.source == self._radio.name else self.add)(frame)
+    def lost_in(self, heard: Reception, sender: str) -> list[int]:
+        """Returns the rows of a reception in which it does not find that node's acknowledgement."""
+        control = self._formats[sender]
+        expected = self._symbols(control, heard.start, len(heard.train))
+        return self._receiver.wrong_rows(heard, control, expected)
 
-    def _release(self, flow: tuple[str, str]) -> Packet | None:
+    def _hear(self, sender: str, heard: Reception) -> None:
+        header = heard.headers.get(sender)
+        if header is not None and header.acknowledges and not self.lost_in(heard, sender):
+            self.take(header.acknowledges)
+
+    def _packet_now(self, frames: Frames) -> Packet | None:
         """If a behaviour has the radio just now, they wait for the next exchange."""
-        if self._radio.is_sending:
-            return None
-        control, frames = self._formats[self._radio.name], self._waiting.pop(flow)
-        return Packet(frames, _symbols(control.layout, frames), control)
+        now = self._medium.clock.now
+        return None if now < self._radio.sending_until else self.packet(frames, now)
+
+    def _symbols(self, control: ControlFrame, start: int, exchanges: int) -> Symbols:
+        words = _words(control.layout.payload_symbols, control.layout.width)
+        first = (control.digest + start // self._medium.period) % _WORDS
+        if first + exchanges <= _WORDS:
+            return words[first : first + exchanges]
+        return words.take(range(first, first + exchanges), axis=0, mode="wrap")
 
 
-# Each end of each hop back asks for it. With no CRC to name the sender, one entry serves them all.
-@lru_cache(maxsize=256)
-def _symbols(layout: TxFormat, frames: tuple[FrameId, ...]) -> Symbols:
-    word = zlib.crc32(b"".join([frame.number.to_bytes(8) for frame in frames]))
-    return from_number(word, layout.payload_symbols, layout.width)[None]
+@cache
+def _words(symbols: int, width: int) -> Symbols:
+    return np.random.default_rng(0).integers(2**width, size=(_WORDS, symbols), dtype=np.uint8)

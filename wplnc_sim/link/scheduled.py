@@ -78,6 +78,9 @@ class ScheduledMac(Mac):
     def run(self, node: str, forwarder: Forwarding) -> Steps:
         parts = self._schedule.data_parts(node)
         self._attach(node, parts, forwarder, self._transmitters[node])
+        for _, hop in parts:
+            self._wake(self._slots[hop])
+        self._join_late(node, parts)
         yield self._clock.event()
 
     def carry_acknowledgements(self, node: str, forwarder: Forwarding, transmit: Transmit) -> None:
@@ -104,8 +107,6 @@ class ScheduledMac(Mac):
                 slot.senders.append(_Sender(node, outlet, transmit, hop.pilot_rows[node]))
                 if outlet.is_rival:
                     slot.rivals.append(slot.senders[-1])
-            self._wake(slot)
-        self._join_late(node, parts)
 
     def _join_late(self, node: str, parts: Parts) -> None:
         """Lets a node into any slot that has already begun on this very tick."""

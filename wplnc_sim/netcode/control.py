@@ -45,8 +45,13 @@ class ControlFrame(NetworkFunction):
         return to_number(symbols[: layout.header.start], layout.width)
 
     @cached_property
+    def digest(self) -> int:
+        """Of its sender's name."""
+        return name_digest(self.sender)
+
+    @cached_property
     def _signature(self) -> Symbols:
-        return from_number(name_digest(self.sender), self.layout.payload_symbols, self.layout.width)
+        return from_number(self.digest, self.layout.payload_symbols, self.layout.width)
 
     def modulate(self, symbols: Array, layout: TxFormat, pilot_row: int) -> Samples:
         return self.layout.modulate(symbols, pilot_row)

@@ -162,7 +162,7 @@ class Endpoint:
             self._repeats.delivered.put(frame, None)
         if self._acknowledgements:
             # A duplicate is acknowledged too: it shows that an acknowledgement was lost.
-            self._acknowledgements.add(frame)
+            self._acknowledgements.take(packet.frames)
         return []
 
     def drop(self, frame: FrameId, cause: str, now: int) -> None:

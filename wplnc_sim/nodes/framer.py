@@ -9,7 +9,7 @@ import numpy as np
 
 from wplnc_sim.channel.air_interface import AirInterface
 from wplnc_sim.channel.radio import Radio
-from wplnc_sim.channel.signals import Header
+from wplnc_sim.channel.signals import Header, Transmission
 from wplnc_sim.netcode.analog import Amplification
 from wplnc_sim.netcode.control import MOST_CONTROL_BYTES, ControlFrame
 from wplnc_sim.netcode.fields import decoded
@@ -21,7 +21,7 @@ from wplnc_sim.nodes.reporter import Reporter
 from wplnc_sim.phy.constellation import Constellation, constellation
 from wplnc_sim.phy.frame import TxFormat
 from wplnc_sim.planner.hops import Hop
-from wplnc_sim.tools.arrays import Samples, Symbols
+from wplnc_sim.tools.arrays import Array, Samples, Symbols
 
 
 class Framer:
@@ -165,6 +165,22 @@ class Framer:
         is_for_the_mac: bool = True,
     ) -> None:
         """A packet that names frames is their acknowledgement. Any other holds bytes."""
+        samples, header = self._control_signal(packet, pilot_row, is_for_the_mac)
+        if header.control:
+            self._reporter.signalled(self._radio.name)
+        self._radio.send(
+            now, samples, header, self._layout.pilots, self._has_empty_subcarriers, gain
+        )
+
+    def rehearse(self, packet: Packet, pilot_row: int, start: int) -> tuple[Transmission, Array]:
+        """Returns what `transmit_control` would put on the air, and each row's mean power."""
+        samples, header = self._control_signal(packet, pilot_row, True)
+        sent = Transmission(self._radio.name, start, start + samples.shape[1], samples, header)
+        return sent, self._radio.amplify(sent, 1, self._has_empty_subcarriers)
+
+    def _control_signal(
+        self, packet: Packet, pilot_row: int, is_for_the_mac: bool
+    ) -> tuple[Samples, Header]:
         control = packet.function
         assert type(control) is ControlFrame
         layout = control.layout
@@ -176,10 +192,9 @@ class Framer:
             header.control_bytes = layout.payload_bits // 8
             if layout.constellation is not self._layout.constellation:
                 header.modulation = layout.constellation
-            self._reporter.signalled(self._radio.name)
         samples = layout.modulate(packet.symbols, pilot_row)
         header.blocks = _blocks_of(layout, samples) if layout.ofdm else None
-        self._radio.send(now, samples, header, layout.pilots, self._has_empty_subcarriers, gain)
+        return samples, header
 
     def checked_modulation(self, modulation: Any) -> Constellation | None:
         """Returns the points that a behaviour has named, or None for the node's usual ones."""

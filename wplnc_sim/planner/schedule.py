@@ -71,6 +71,7 @@ class Schedule:
         self.slot_starts = (0, *starts[1:])
         self.hops = tuple(self.offsets)
         self.data_hops = tuple(data_offsets)
+        self.ack_hops = tuple(ack_offsets)
         self.training = training
         self.origin = origin
         """When the first exchange starts: the end of the training symbols."""

@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
+import numpy as np
+
 from wplnc_sim.channel.air_interface import AirInterface
 from wplnc_sim.channel.signals import Reception
 from wplnc_sim.netcode.control import ControlFrame
@@ -48,11 +50,12 @@ class ControlReceiver:
         self._note_check(heard, control.sender, value is not None)
         return value
 
-    def matches(self, heard: Reception, control: ControlFrame, expected: Symbols) -> bool:
-        """Returns whether a control frame is detected as just these symbols."""
-        is_same = self._detected(heard, control).tobytes() == expected.tobytes()
+    def wrong_rows(self, heard: Reception, control: ControlFrame, expected: Symbols) -> list[int]:
+        """Returns the rows in which a control frame is not detected as just these symbols."""
+        detected = self.receiver(control).packet(heard).symbols
+        is_same = detected.tobytes() == expected.tobytes()
         self._note_check(heard, control.sender, is_same)
-        return is_same
+        return [] if is_same else np.flatnonzero((detected != expected).any(axis=1)).tolist()
 
     def data(self, heard: Reception, sender: str | None) -> bytes | None:
         """Returns the bytes of the first control frame that passes its CRC."""

@@ -102,7 +102,7 @@ class TrueOffsets:
         return constant
 
     def _first_chain(self, node: str) -> Sequence[Impairment]:
-        return next(iter(self._network.radios[node].receivers), ())
+        return next(iter(self._network.radios[node].mixer.impairments), ())
 
     def _model(self, receiver: Receiver, heard: Reception) -> ChannelModel:
         blocks = receiver.branches[0].blocks

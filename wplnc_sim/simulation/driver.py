@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.simulation.ending import Ending, SourceWatch
 from wplnc_sim.simulation.network import Network
-from wplnc_sim.simulation.trains import plan_trains
+from wplnc_sim.simulation.trains import plan_ack_trains, plan_trains
 from wplnc_sim.tools.errors import RunError
 
 _EXCHANGES_PER_FLUSH = 1024
@@ -21,6 +21,7 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
     ledger = network.ledger
     exchange = network.schedule.exchange
     network.mac.trains = plan_trains(network, alone)
+    plan_ack_trains(network, alone)
     boundary = network.schedule.origin + exchange
     next_flush = network.schedule.origin + _EXCHANGES_PER_FLUSH * exchange
     watch = SourceWatch(network)

@@ -118,7 +118,7 @@ def _equip(radio: Radio, scenario: Scenario, rate: int, sending_rate: int) -> No
         paths = [path for link in radio.links.values() for path in link.paths]
         energy = sum(abs(path.amplitude) ** 2 for path in paths if path.antenna == antenna)
         chain = _impairments(scenario, radio.name, "receiver", 1 + energy / rate, rate, antenna)
-        radio.receivers.append(chain)
+        radio.mixer.impairments.append(chain)
 
 
 def _impairments(

@@ -71,11 +71,12 @@ class Network:
         """That of ARQ, unless the schedule decides it."""
         self._round_trip = lru_cache(len(self.trips) * 4)(self._find_round_trip)
         self.endpoints: dict[str, Endpoint] = {}
+        self.acknowledgements: dict[str, Acknowledgements] = {}
         with self.processes.blaming("a flow's traffic"):
             self._open_flows()
         self.planned_frames = max(self.unsent, 1)
-        self._framers = {name: self._new_framer(radio) for name, radio in radios.items()}
-        transmitters = {name: framer.transmit for name, framer in self._framers.items()}
+        self.framers = {name: self._new_framer(radio) for name, radio in radios.items()}
+        transmitters = {name: framer.transmit for name, framer in self.framers.items()}
         self._pairs_of_senders = _pairs_of_senders(schedule)
         self.banks: dict[str, ReceiverBank] = {}
         self.mac = new_mac(
@@ -163,7 +164,7 @@ class Network:
             horizon=self._horizon,
             mac=self.mac,
             radio=radio,
-            framer=self._framers[name],
+            framer=self.framers[name],
             bank=bank,
             collisions=new_collision_receiver(self.scenario, self.plan, name, bank),
             endpoint=self.endpoints[name],
@@ -242,11 +243,13 @@ class Network:
         acks = None
         if arq.acks == "planned":
             assert isinstance(self.mac, ScheduledMac)
-            acks = Acknowledgements(radio, air.acks, bank, self._framers[name].transmit_control)
+            transmit = self.framers[name].transmit_control
+            acks = Acknowledgements(self.medium, radio, air.acks, bank.control, transmit)
+            self.acknowledgements[name] = acks
             self.mac.carry_acknowledgements(name, acks, acks.transmit)
         repeats = Retransmission(new_arq, Recent(2 * self._horizon), acks, self.mac)
         endpoint = Endpoint(name, air, sources, self._paddings, self.ledger, repeats)
-        self._framers[name].on_sent = endpoint.note_sent if sources else None
+        self.framers[name].on_sent = endpoint.note_sent if sources else None
         return endpoint
 
     def _deadline(self, frame: FrameId, sent: int) -> int:

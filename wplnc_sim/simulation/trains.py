@@ -4,9 +4,9 @@ It may if no part of it `reacts` to what happened in an earlier exchange: then e
 the same with other frames, at other times. Counts do not depend on the answer.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Protocol
 
 import numpy as np
@@ -15,6 +15,7 @@ from wplnc_sim.detectors.specs import LearnedSpec, has_memory
 from wplnc_sim.link.base import Trains
 from wplnc_sim.planner.schedule import Schedule
 from wplnc_sim.scenario import Scenario
+from wplnc_sim.simulation.ack_trains import AckTrains
 from wplnc_sim.simulation.network import Network
 
 # Enough to spread the cost of Python thinly, and few enough to stay in the processor's cache.
@@ -47,18 +48,25 @@ def plan_trains(network: Network, alone: Collection[int] | None = ()) -> Trains:
     # Once glibc has freed a block this large, it keeps smaller ones for reuse; see mallopt(3).
     # Otherwise each train's arrays are new pages, whose faults take a third of the time.
     np.empty(_LARGE_BLOCK, np.uint8)
-    return Trains(_longest_train(network), [min(each, last) for each in breaks])
+    return Trains(_longest_train(network, schedule.slot), [min(each, last) for each in breaks])
 
 
-def _longest_train(network: Network) -> int:
+def plan_ack_trains(network: Network, alone: Collection[int] | None = ()) -> AckTrains | None:
+    """Puts ARQ's acknowledgements in trains, unless `alone` is None or they react to anything."""
+    if alone is None or not (network.acknowledgements and _acknowledgements_keep_apart(network)):
+        return None
+    return AckTrains(network, _longest_train(network, network.schedule.ack_slot))
+
+
+def _longest_train(network: Network, slot: int) -> int:
     schedule = network.schedule
     # A large network holds many trains at once.
-    samples = schedule.slot * max(len(schedule.hops) // 4, 1)
+    samples = slot * max(len(schedule.hops) // 4, 1)
     profiles = {link.profile for link in network.links.values()}
     samples *= max(each.antennas * (each.tail + 1) for each in profiles)
     samples *= max(network.plan.air.samples_per_symbol.values())
     # Long frames spread the cost of Python by themselves.
-    worthwhile = min(SAMPLES_IN_A_TRAIN // schedule.slot, _WORTHWHILE_TRAIN)
+    worthwhile = min(SAMPLES_IN_A_TRAIN // slot, _WORTHWHILE_TRAIN)
     shortest = min(SAMPLES_IN_A_TRAIN * _BEYOND_THE_CACHE // samples, worthwhile)
     longest = max(SAMPLES_IN_A_TRAIN // samples, shortest, 1)
     is_searched = any(each.spread is not None or each.has_carrier_offset for each in profiles)
@@ -96,6 +104,29 @@ def _every_exchange_is_alike(network: Network) -> bool:
     )
 
 
+def _acknowledgements_keep_apart(network: Network) -> bool:
+    """Nothing but its own listeners may hear one, and nothing but its hop and time decide it."""
+    schedule = network.schedule
+    # A frame that is detected late may just miss the first of the short slots.
+    if network.has_users_behaviour or schedule.has_late_detection:
+        return False
+    impairments = (
+        each
+        for radio in network.radios.values()
+        for each in chain(radio.transmitter, *radio.mixer.impairments)
+    )
+    if any(each.has_memory for each in impairments):
+        return False
+    senders_at: dict[int, set[str]] = defaultdict(set)
+    for hop in schedule.ack_hops:
+        senders_at[schedule.offsets[hop]].update(hop.senders)
+    return not any(link.reacts for link in network.links.values()) and all(
+        len(senders_at[schedule.offsets[hop]] & network.radios[name].links.keys()) == 1
+        for hop in schedule.ack_hops
+        for name in hop.hears
+    )
+
+
 def _frames_arrive_in_their_exchange(schedule: Schedule) -> bool:
     return all(
         schedule.offsets[hop] < schedule.offsets[following]
@@ -129,7 +160,7 @@ def _keeps_its_order(network: Network, name: str, unsure: set[str]) -> bool:
         name in unsure or len(hops) - len(heard) > 1
     ):
         return False
-    if any(each.has_memory for chain in radio.receivers for each in chain):
+    if any(each.has_memory for each in chain(*radio.mixer.impairments)):
         return is_sure and len(heard) <= 1
     # Each set of senders has a receiver of its own.
     is_apart = len(set(senders)) == len(senders)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from wplnc_sim.channel.radio import MOST_SAMPLES
+from wplnc_sim.channel.mixer import MOST_SAMPLES
 from wplnc_sim.detectors.specs import LearnedSpec
 from wplnc_sim.equalisation.bounds import ChannelBounds
 from wplnc_sim.phy.alphabet import Alphabet
