@@ -5,7 +5,7 @@ import pytest
 from support import chain, two_way
 
 import wplnc_sim
-from wplnc_sim.channel.meter import Meter, PilotTime
+from wplnc_sim.channel.meter import Meter
 
 SLOT_S = 1056e-6
 
@@ -67,7 +67,7 @@ def test_a_node_that_is_down_neither_sends_nor_receives():
 
 
 def test_outages_that_overlap_count_once():
-    meter = Meter(PilotTime())
+    meter = Meter(0)
     meter.outages = [(30, 60), (10, 40), (35, 38), (90, 200)]
     assert [meter.time_up(0, 100), meter.time_up(15, 55), meter.time_up(50, 70)] == [40, 0, 10]
 

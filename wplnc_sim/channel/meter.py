@@ -1,38 +1,30 @@
-"""What one radio has spent, and how many frames have passed through it."""
+"""What radios have spent, and how many frames have passed through them. Times are in symbols."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from wplnc_sim.channel.link import Span
+from wplnc_sim.tools.arrays import Array
+
+_LOG_LENGTH = 2**13
 
 
 @dataclass(slots=True)
-class PilotTime:
-    """For how many `symbols` the pilots of any radio have been on the air, and `until` when."""
-
-    symbols: int = 0
-    until: int = 0
-
-
 class Meter:
-    """Counts from the end of the warm-up to the end of the run. Times are in symbols.
+    """One radio's counts, from the end of the warm-up to the end of the run."""
 
-    A transmission that lies partly outside that time, or partly in an outage, costs in proportion.
-    """
-
-    def __init__(self, pilot_time: PilotTime) -> None:
-        self.counted_from = 0
-        self.outages: Sequence[Span] = ()
-        """Those of its node."""
-        self.airtime = 0
-        self.energy = 0.0
-        """In symbols of power 1."""
-        self.frames_sent = 0
-        self.frames_received = 0
-        self._last_sent = (0, 0, 0.0)
-        """The start, the end and the power of the only one that can outlast the run."""
-        self._last_received = -1
-        self._pilot_time = pilot_time
+    number: int
+    """Its place among all `Meters`."""
+    outages: Sequence[Span] = ()
+    """Those of its node."""
+    airtime: int = 0
+    energy: float = 0.0
+    """In symbols of power 1."""
+    frames_sent: int = 0
+    frames_received: int = 0
+    last_received: int = -1
 
     def time_up(self, start: int, end: int) -> int:
         """Returns how much of that time lies in no outage."""
@@ -42,32 +34,68 @@ class Meter:
             start = max(start, back)
         return up + max(end - start, 0)
 
+
+class Meters:
+    """All radios'. Transmissions are logged as they begin, and added up in bulk, which is faster.
+
+    One that lies partly outside the counted time, or partly in an outage, costs in proportion.
+    """
+
+    def __init__(self) -> None:
+        self.counted_from = 0
+        self.pilot_symbols = 0
+        """For how long the pilots of any transmission have been on the air."""
+        self._pilots_until = 0
+        self._meters: list[Meter] = []
+        self._numbers: list[int] = []
+        self._powers: list[float] = []
+        self._longest_log = _LOG_LENGTH
+
+    def new(self) -> Meter:
+        self._meters.append(Meter(len(self._meters)))
+        return self._meters[-1]
+
     def add_sent(
-        self, start: int, end: int, rows: int, power: float, pilots: int, frames: int
+        self, meter: Meter, start: int, end: int, rows: int, power: float, pilots: int, frames: int
     ) -> None:
-        """Counts a batch, whose times are those of its first row. `power` is its rows' sum."""
-        shared = self._pilot_time
-        if pilots and (fresh := start + pilots - shared.until) > 0:
-            shared.symbols += rows * (fresh if fresh < pilots else pilots)
-            shared.until += fresh
-        if start < self.counted_from:
-            start = min(self.counted_from, end)
-        else:
-            self.frames_sent += frames
-        symbols = self.time_up(start, end) if self.outages else end - start
-        self.airtime += rows * symbols
-        self.energy += symbols * power
-        self._last_sent = (start, end, power / rows)
+        """Logs a batch, whose times are those of its first row. `power` is its rows' sum."""
+        self._numbers += meter.number, start, end, rows, pilots, frames
+        self._powers.append(power)
 
-    def add_received(self, start: int, frames: int) -> None:
+    def add_received(self, meter: Meter, start: int, frames: int) -> None:
         # A behaviour may take two receptions of the same time.
-        if start >= self.counted_from and start != self._last_received:
-            self._last_received = start
-            self.frames_received += frames
+        if start >= self.counted_from and start != meter.last_received:
+            meter.last_received = start
+            meter.frames_received += frames
 
-    def close(self, run_end: int) -> None:
-        """Takes off what was still to be sent when the run ended."""
-        start, end, power = self._last_sent
-        excess = self.time_up(max(start, run_end), end)
-        self.airtime -= excess
-        self.energy -= excess * power
+    def is_log_full(self) -> bool:
+        return len(self._powers) > self._longest_log
+
+    def flush(self, time: int, has_run_ended: bool = False) -> None:
+        """Adds up what was sent before a time that the run is known to reach."""
+        table = np.array(self._numbers, np.int64).reshape(-1, 6).T
+        _, starts, ends, *_ = table
+        is_due = starts < time if has_run_ended else np.maximum.accumulate(ends) <= time
+        count = int(is_due.sum())
+        if count:
+            self._add_up(table[:, :count], np.array(self._powers[:count]), time)
+        del self._numbers[: 6 * count], self._powers[:count]
+        self._longest_log = 2 * len(self._powers) + _LOG_LENGTH
+
+    def _add_up(self, table: Array, powers: Array, until: int) -> None:
+        numbers, starts, ends, rows, pilots, frames = table
+        covered = np.maximum.accumulate(np.append(self._pilots_until, starts + pilots))
+        self.pilot_symbols += int(rows @ np.minimum(np.diff(covered), pilots))
+        self._pilots_until = int(covered[-1])
+        frames = frames * (starts >= self.counted_from)
+        starts, ends = np.maximum(starts, self.counted_from), np.minimum(ends, until)
+        symbols = np.maximum(ends - starts, 0)
+        with_outages = [meter.number for meter in self._meters if meter.outages]
+        for place in np.flatnonzero(np.isin(numbers, with_outages)) if with_outages else ():
+            symbols[place] = self._meters[numbers[place]].time_up(starts[place], ends[place])
+        columns = (rows * symbols, symbols * powers, frames)
+        sums = (np.bincount(numbers, column).tolist() for column in columns)
+        for meter, airtime, energy, sent in zip(self._meters, *sums, strict=False):
+            meter.airtime += int(airtime)
+            meter.energy += energy
+            meter.frames_sent += int(sent)

@@ -15,7 +15,7 @@ import simpy
 
 from wplnc_sim.channel.impairments import Impairment, apply_to_batch
 from wplnc_sim.channel.link import Link
-from wplnc_sim.channel.meter import Meter, PilotTime
+from wplnc_sim.channel.meter import Meters
 from wplnc_sim.channel.mixer import Mixer, Signal
 from wplnc_sim.channel.shaping import Shaper
 from wplnc_sim.channel.signals import Header, Reception, SentGains, Transmission
@@ -45,7 +45,7 @@ class Medium:
         self.period = period
         self.shaper: Shaper | None = None
         """None where pulses are rectangular."""
-        self.pilot_time = PilotTime()
+        self.meters = Meters()
         self.open_windows: list[int] = []
         """The start of every reception in progress. Senders keep what the first may need."""
 
@@ -67,7 +67,7 @@ class Radio:
         self.faint: set[str] = set()
         """The senders that it neither notices by itself, nor is told to listen to."""
         self.sending_until = 0
-        self.meter = Meter(medium.pilot_time)
+        self.meter = medium.meters.new()
         self.energy_used = 0.0
         """In symbols of power 1. Unlike the meter's, it is from the start to this very moment."""
         self.gains = SentGains()
@@ -146,8 +146,9 @@ class Radio:
             details = ((now, end), header, gain, fields, not time_up)
             medium.overtime.count(now + 1, medium.witness.sent, self.name, *details)
         if time_up:
-            frames = rows if header.frames else 0
-            medium.overtime.count(now + 1, meter.add_sent, now, end, rows, power, pilots, frames)
+            medium.meters.add_sent(
+                meter, now, end, rows, power, pilots, rows if header.frames else 0
+            )
 
     def amplify(self, sent: Transmission, gain: complex, is_measured: bool) -> Array:
         """Applies the gain and the impairments, and returns each row's mean power."""
@@ -263,7 +264,7 @@ class Radio:
         if own:
             heard.headers.clear()
         elif frames:
-            medium.overtime.count(end, self.meter.add_received, start, frames)
+            medium.overtime.count(end, medium.meters.add_received, self.meter, start, frames)
         if arrivals is not None:
             medium.witness.received(
                 self.name,

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Protocol
 
 from wplnc_sim.netcode.packet import FrameId, Packet
@@ -30,8 +29,10 @@ class Unacknowledged:
     due: int = 0
     tries: int = 0
     """How often it has been sent."""
-    is_handed_out: bool = False
+    is_handed_out: bool = True
     """Whether it has been taken since it was last sent."""
+    timed_from: int | None = None
+    """When its timer was started, unless that has been cut short."""
 
 
 class Arq:
@@ -65,19 +66,24 @@ class Arq:
         `fresh` gives the new one, with a copy for each further destination; or nothing. A try
         counts only once `note_sent` is told of it.
         """
-        for entry in self.waiting.copy():
-            if entry.due <= now and not self._gives_up(entry, now):
-                return self._handed_out(entry, now)
-        if self._is_full:
-            return None
+        if self.waiting:
+            for entry in self.waiting.copy():
+                if entry.due <= now and not self._gives_up(entry, now):
+                    entry.is_handed_out = True
+                    self._start_timer(entry, now)
+                    return entry.packet
+            if self._is_full():
+                return None
         if not (copies := fresh()):
             return None
-        awaited = [frame for packet in copies for frame in packet.frames]
-        self.waiting.append(Unacknowledged(copies[0], awaited, self._taken))
+        entry = Unacknowledged(copies[0], [], self._taken)
+        for packet in copies:
+            entry.awaited += packet.frames
+        self.waiting.append(entry)
         self._taken += 1
-        return self._handed_out(self.waiting[-1], now)
+        self._start_timer(entry, now)
+        return entry.packet
 
-    @property
     def _is_full(self) -> bool:
         return bool(self.waiting) and self._taken - self.waiting[0].place >= self._window
 
@@ -88,11 +94,13 @@ class Arq:
         """
         for entry in self.waiting:
             if (entry.is_handed_out or is_a_try) and (not frame or frame in entry.packet.frames):
-                for awaited in entry.awaited if entry.tries else ():
-                    self._reporter.sent_again(awaited, now)
+                if entry.tries:
+                    for awaited in entry.awaited:
+                        self._reporter.sent_again(awaited, now)
                 entry.tries += 1
                 entry.is_handed_out = False
-                self._start_timer(entry, now)
+                if entry.timed_from != now:
+                    self._start_timer(entry, now)
 
     def tries(self, frame: FrameId) -> int:
         return next((entry.tries for entry in self.waiting if frame in entry.awaited), 0)
@@ -101,14 +109,13 @@ class Arq:
         for entry in self.waiting:
             if frame in entry.awaited:
                 entry.due = min(entry.due, now)
-
-    def _handed_out(self, entry: Unacknowledged, now: int) -> Packet:
-        entry.is_handed_out = True
-        self._start_timer(entry, now)
-        return entry.packet
+                entry.timed_from = None
 
     def _start_timer(self, entry: Unacknowledged, now: int) -> None:
-        entry.due = max(map(self._deadline, entry.awaited, repeat(now)))
+        entry.timed_from = entry.due = now
+        for frame in entry.awaited:
+            if (due := self._deadline(frame, now)) > entry.due:
+                entry.due = due
 
     def give_up_spent(self, now: int) -> None:
         """Drops the packets that have had all their tries, without waiting to be asked for one."""
@@ -134,7 +141,7 @@ class Arq:
 
     def ready_at(self, fresh_at: int | None) -> int | None:
         """Returns the earliest time at which `take` may give a packet, given that of a new one."""
-        if self._is_full:
+        if self._is_full():
             fresh_at = None
         for entry in self.waiting:
             if fresh_at is None or entry.due < fresh_at:

@@ -170,7 +170,7 @@ class ScheduledMac(Mac):
         if self.trains.longest > 1:
             train = self.trains.length_at((now - slot.first_start) // self._exchange)
         slot.booked = None
-        is_heard = now in map(self._own_sends.get, slot.hop.senders)
+        is_heard = bool(self._own_sends) and now in map(self._own_sends.get, slot.hop.senders)
         chosen = _elect(slot.rivals) if slot.rivals else None
         for sender in slot.senders:
             is_heard |= self._send(slot, sender, now, train if chosen in (None, sender.name) else 0)

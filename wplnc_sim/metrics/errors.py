@@ -8,6 +8,8 @@ from wplnc_sim.tools.arrays import Array, Symbols
 from wplnc_sim.tools.jit import kernel
 
 NOT_COUNTED = -1
+NO_ERRORS = np.zeros((1, 2), np.int64)
+NO_ERRORS.flags.writeable = False
 
 
 def count_errors(sent: Symbols, decided: Symbols, bits: int, width: int) -> Array:
@@ -15,6 +17,9 @@ def count_errors(sent: Symbols, decided: Symbols, bits: int, width: int) -> Arra
 
     Both arrays are (frames, symbols), with `width` bits in a symbol.
     """
+    # For one frame, this check costs far less than the call.
+    if len(sent) == 1 and sent.tobytes() == decided.tobytes():
+        return NO_ERRORS
     errors = np.empty((len(sent), 2), np.int64)
     _count(sent, decided, bits, width, errors)
     return errors

@@ -13,7 +13,7 @@ from wplnc_sim.engine.trace import as_json
 from wplnc_sim.metrics.access import AccessScores
 from wplnc_sim.metrics.accounts import VANISHED, FlowAccount, InFlight, Loss
 from wplnc_sim.metrics.detections import Detections
-from wplnc_sim.metrics.errors import count_errors, left_out
+from wplnc_sim.metrics.errors import left_out
 from wplnc_sim.metrics.scores import ATTEMPT, DELIVERED, FrameScore, Level, Metric, Timing
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.receiver.receiver import Receiver
@@ -93,18 +93,21 @@ class Ledger:
         self.queues[relay].add(since, now, length, batch)
 
     def issued(self, frame: FrameId, batch: int, offered: int, now: int) -> None:
-        account = self.flows[frame[:2]]
-        while account.in_flight:
-            oldest = next(iter(account.in_flight))
-            if oldest + account.in_flight[oldest].count > frame.number - self._horizon + 1:
+        source, destination, number = frame
+        account = self.flows[source, destination]
+        in_flight = account.in_flight
+        while in_flight:
+            oldest = next(iter(in_flight))
+            if oldest + in_flight[oldest].count > number - self._horizon + 1:
                 break
             self._lose(account, oldest, VANISHED)
-        account.in_flight[frame.number] = InFlight(offered, now, frame.source, batch)
+        in_flight[number] = InFlight(offered, now, source, batch)
         account.issued += batch
         self.frames_issued += batch
         self.frames_in_flight += batch
         self.last_issue = now
-        self._note_movement(now + 1)
+        if now >= self.last_moved:
+            self._note_movement(now + 1)
         if self._trace.sinks:
             sent_to = self._first_destinations.get(frame[:2], frame.destination)
             write = partial(self._trace.write, frames=[frame], sent_to=sent_to)
@@ -169,39 +172,45 @@ class Ledger:
 
     def decoded(self, node: str, packet: Packet, now: int, failed: Sequence[int]) -> None:
         """Every decoding counts towards the bit errors. One that is intact settles the frame."""
-        (frame,) = packet.frames
+        (frame,), symbols, _, missing = packet
         if (account := self._account_of(frame)) is None:
             return
         number = frame.number
         entry = account.in_flight.get(number) or account.losses.get(number)
         if not failed and self._trace.sinks:
-            wrong = int(account.errors_in(number, packet.symbols)[:, 1].sum())
+            wrong = int(account.errors_in(number, symbols)[:, 1].sum())
             details = {"frames": [frame], "bit_errors": wrong, "duplicate": entry is None}
             self._trace.emit("deliver", node, now, now, **details)
         if entry is None:
             if not failed:
                 self._overtime.count(now, account.note_duplicate)
             return
-        rows = len(packet.symbols)
-        payload = account.payloads.frames(number, rows)
+        rows = len(symbols)
         bits = account.payload_bits
-        errors = count_errors(payload, packet.symbols, bits, account.payloads.width)
-        self._note_settling(now + (rows - 1) * self.timing.exchange)
-        missing = packet.gaps
+        errors = account.errors_in(number, symbols)
+        self._note_settling(now if rows == 1 else now + (rows - 1) * self.timing.exchange)
         if failed:
             others = set(range(rows)).difference(failed)
             account.score.add(left_out(errors, others), entry.offered, bits, ATTEMPT, now)
             missing = missing.union(failed)
-        if len(missing) == rows:
-            return
-        errors = left_out(errors, missing)
+        if missing:
+            if len(missing) == rows:
+                return
+            errors = left_out(errors, missing)
         account.score.add(errors, entry.offered, bits, DELIVERED, now)
-        if isinstance(entry, Loss):
+        if type(entry) is Loss:
             self._revive(account, number, entry)
-        self._deliver(account, frame, rows - len(missing), now)
+        delivered = rows - len(missing)
+        silence = now - self._settle(account, number, delivered).last_seen
+        if silence > account.longest_silence:
+            account.longest_silence = silence
+        self.frames_delivered += delivered
+        if self.access is not None:
+            self.access.note_delivered(frame.destination, frame, now)
         if account.file is not None:
+            payload = account.payloads.frames(number, rows)
             for row in set(range(rows)) - missing:
-                account.file.add(number + row, payload[row] ^ packet.symbols[row])
+                account.file.add(number + row, payload[row] ^ symbols[row])
 
     def _account_of(self, frame: FrameId) -> FlowAccount | None:
         """Returns None for an id that a behaviour has made up."""
@@ -212,14 +221,6 @@ class Ledger:
         if time > self.last_settled:
             self.last_settled = time
             self._note_movement(time)
-
-    def _deliver(self, account: FlowAccount, frame: FrameId, count: int, now: int) -> None:
-        entry = self._settle(account, frame.number, count)
-        self.frames_delivered += count
-        if now - entry.last_seen > account.longest_silence:
-            account.longest_silence = now - entry.last_seen
-        if self.access is not None:
-            self.access.note_delivered(frame.destination, frame, now)
 
     def _settle(self, account: FlowAccount, first: int, count: int) -> InFlight:
         """Takes so many frames of a batch out of flight."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from wplnc_sim.metrics.errors import NOT_COUNTED
+from wplnc_sim.metrics.errors import NO_ERRORS, NOT_COUNTED
 from wplnc_sim.receiver.learner import Outcome
 from wplnc_sim.stats.overflow import Walk
 from wplnc_sim.stats.tally import Bins, Tally
@@ -17,7 +17,6 @@ SERIES_WINDOWS = 128
 _BINS_FOR_MEANS = 256
 # What became of a frame: decoded and refused, delivered, dropped, or its drop was taken back.
 ATTEMPT, DELIVERED, _DROPPED, _TAKEN_BACK = range(4)
-_NO_ERRORS = np.zeros((1, 2), int)
 
 
 class Timing(NamedTuple):
@@ -89,11 +88,11 @@ class FrameScore:
         self._log.numbers += offered, bits, outcome, now
 
     def drop(self, offered: int) -> None:
-        self.add(_NO_ERRORS, offered, 0, _DROPPED, offered)
+        self.add(NO_ERRORS, offered, 0, _DROPPED, offered)
 
     def take_back(self, offered: int) -> None:
         """Undoes a `drop`."""
-        self.add(_NO_ERRORS, offered, 0, _TAKEN_BACK, offered)
+        self.add(NO_ERRORS, offered, 0, _TAKEN_BACK, offered)
 
     def flush(self) -> Array:
         """Adds up what was logged, and returns it as a table for `add_up`."""

@@ -80,18 +80,19 @@ class Packet(NamedTuple):
         return self.minus(known)
 
     def minus(self, known: "Packet") -> "Packet":
-        if type(self.function) is Rows:
-            return self._rows_minus(self.function, known)
+        frames, symbols, function, gaps = self
+        if type(function) is Rows:
+            return self._rows_minus(function, known)
         # In a chain, a frame that was given up is still in the symbols, though no longer named.
         left: tuple[FrameId, ...] = ()
         position = 0
-        for frame in self.frames:
+        for frame in frames:
             if frame not in known.frames:
                 left += (frame,)
             elif left:
                 position = 1
-        symbols = self.function.solve(self.symbols, known.symbols, position)
-        return Packet(left, symbols, self.function if len(left) > 1 else XOR, self.gaps)
+        symbols = function.solve(symbols, known.symbols, position)
+        return Packet(left, symbols, function if len(left) > 1 else XOR, gaps)
 
     def intact_part(self, layout: TxFormat) -> "Packet | None":
         # A train gets gaps in place of the frames that are not wholly intact.
@@ -99,7 +100,7 @@ class Packet(NamedTuple):
         if not self.can_be_checked:
             return self
         crc = layout.crc
-        if not isinstance(rows, Rows):
+        if type(rows) is not Rows:
             failed = crc.failing_rows(symbols, len(frames))
         else:
             assert isinstance(crc, PlaneCrcs)

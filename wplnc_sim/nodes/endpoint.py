@@ -26,6 +26,17 @@ class Retransmission(NamedTuple):
     mac: Mac
 
 
+class _Sources(dict[str, Source]):
+    """One node's, by destination."""
+
+    def __init__(self, node: str, sources: Mapping[str, Source]) -> None:
+        super().__init__(sources)
+        self._node = node
+
+    def __missing__(self, destination: str) -> Source:
+        raise ValueError(f"the scenario has no flow from {self._node!r} to {destination!r}")
+
+
 class Endpoint:
     """Any behaviour takes and delivers frames through this, so ARQ serves them all."""
 
@@ -38,8 +49,7 @@ class Endpoint:
         reporter: Reporter,
         retransmission: Retransmission | None = None,
     ) -> None:
-        self.sources = sources
-        """By destination."""
+        self.sources = _Sources(node, sources)
         self.has_arq = retransmission is not None
         self._node = node
         self._air = air
@@ -49,6 +59,7 @@ class Endpoint:
         self._repeats = retransmission
         self._arqs: dict[str, Arq] = {}
         """By destination. Those that share their frames share one."""
+        self._delivered = retransmission and retransmission.delivered
         self._acknowledgements = retransmission and retransmission.acknowledgements
         if self._acknowledgements:
             self._acknowledgements.settle = self._settle
@@ -77,31 +88,26 @@ class Endpoint:
     def _fresh(self, destinations: tuple[str, ...], now: int, batch: int) -> list[Packet]:
         copies = []
         for name in destinations:
-            if (packet := self._source_for(name).take(now, batch)) is not None:
+            if (packet := self.sources[name].take(now, batch)) is not None:
                 copies.append(packet)
         return copies
 
     def ready_at(self, destination: str) -> int | None:
-        ready = self._source_for(destination).ready_at()
+        ready = self.sources[destination].ready_at()
         return self._arqs[destination].ready_at(ready) if destination in self._arqs else ready
 
     def queue_length(self, destination: str, now: int) -> int:
-        return self._source_for(destination).queue_length(now)
+        return self.sources[destination].queue_length(now)
 
     @property
     def awaits_acknowledgements(self) -> bool:
         return any(arq.waiting for arq in self._arqs.values())
 
-    def _source_for(self, destination: str) -> Source:
-        if destination not in self.sources:
-            raise ValueError(f"the scenario has no flow from {self._node!r} to {destination!r}")
-        return self.sources[destination]
-
     def note_sent(self, packet: Packet, now: int, is_by_behaviour: bool = False) -> None:
         """A behaviour may send a frame again without taking it again."""
         for frame in packet.frames:
-            if frame.source == self._node and frame.destination in self._arqs:
-                self._arqs[frame.destination].note_sent(frame, now, is_by_behaviour)
+            if frame.source == self._node and (arq := self._arqs.get(frame.destination)):
+                arq.note_sent(frame, now, is_by_behaviour)
 
     def note_raw_send(self, now: int) -> None:
         """Raw samples name no frames, so they stand for all that were taken."""
@@ -136,33 +142,34 @@ class Endpoint:
             raise ValueError(f"only its source, {frame.source!r}, keeps this frame; tell that node")
 
     def _settle(self, frame: FrameId) -> None:
-        if frame.destination in self._arqs:
-            self._arqs[frame.destination].settle(frame)
+        if arq := self._arqs.get(frame.destination):
+            arq.settle(frame)
 
     def deliver(self, packet: Packet, now: int) -> list[FrameId]:
         """Returns the frames that fail their CRC."""
-        (frame,) = packet.frames
+        frames, symbols, _, gaps = packet
+        (frame,) = frames
         if frame.destination != self._node:
             raise ValueError(f"only {frame.destination!r} can deliver this frame; use score")
         failed: Sequence[int] = ()
         if self._has_crc:
-            layout = self._air.format_of(self._node, packet.frames)
-            symbols = packet.symbols
+            layout = self._air.format_of(self._node, frames)
             if self._paddings and frame[:2] in self._paddings:
                 # Errors in symbols that are known need not lose the frame.
                 symbols = with_padding(symbols, layout, self._paddings[frame[:2]])
             if failed := layout.crc.failing_rows(symbols):
-                failed = [row for row in failed if row not in packet.gaps]
-            self._reporter.checked(self._node, packet.frames, not failed)
-        if self._repeats is None or frame not in self._repeats.delivered:
+                failed = [row for row in failed if row not in gaps]
+            self._reporter.checked(self._node, frames, not failed)
+        delivered = self._delivered
+        if delivered is None or frame not in delivered:
             self._reporter.decoded(self._node, packet, now, failed)
         if failed:
             return [frame.later(row) for row in failed]
-        if self._repeats is not None:
-            self._repeats.delivered.put(frame, None)
+        if delivered is not None:
+            delivered.put(frame, None)
         if self._acknowledgements:
             # A duplicate is acknowledged too: it shows that an acknowledgement was lost.
-            self._acknowledgements.take(packet.frames)
+            self._acknowledgements.take(frames)
         return []
 
     def drop(self, frame: FrameId, cause: str, now: int) -> None:

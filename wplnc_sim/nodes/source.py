@@ -69,10 +69,11 @@ class Source:
                 return None
             offered = self.queue.popleft()
             self._reporter.left_source_queue(self.flow, offered, now, len(self.queue) + 1)
-        frame = FrameId(self.flow.source, self.flow.destination, self._next_number)
+        number = self._next_number
         self._next_number += train
+        frame = FrameId(self.flow.source, self.flow.destination, number)
         self._reporter.issued(frame, train, offered, now)
-        return Packet((frame,), self._payloads.frames(frame.number, train))
+        return Packet((frame,), self._payloads.frames(number, train))
 
     def admit(self, now: int) -> None:
         """Queues what has been offered by now."""

@@ -29,8 +29,8 @@ class _HopTrain:
         self._longest = longest
         self._start = network.schedule.origin + network.schedule.offsets[hop]
         self._period = network.schedule.exchange
-        self._overtime = network.overtime
-        self._add_sent = network.radios[sender].meter.add_sent
+        self._meters = network.medium.meters
+        self._meter = network.radios[sender].meter
         self._pilots = network.plan.air.acks[sender].layout.pilots
         self._first_exchange = self._rows_used = self._airtime = 0
         self._powers: list[float] = []
@@ -46,8 +46,7 @@ class _HopTrain:
         row = exchange - self._first_exchange
         self._rows_used += 1
         end = start + self._airtime
-        power = self._powers[row]
-        self._overtime.count(start + 1, self._add_sent, start, end, 1, power, self._pilots, 0)
+        self._meters.add_sent(self._meter, start, end, 1, self._powers[row], self._pilots, 0)
         frames, self.outlet.waiting = self.outlet.waiting, ()
         for listener, lost in self._listeners:
             if row not in lost:

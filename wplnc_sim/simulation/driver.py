@@ -19,6 +19,7 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
     """
     clock = network.clock
     ledger = network.ledger
+    meters = network.medium.meters
     exchange = network.schedule.exchange
     network.mac.trains = plan_trains(network, alone)
     plan_ack_trains(network, alone)
@@ -39,6 +40,8 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
         if boundary >= next_flush:
             ledger.flush()
             next_flush = boundary + _EXCHANGES_PER_FLUSH * exchange
+        if meters.is_log_full():
+            meters.flush(min(boundary, int(network.overtime.begins)))
         idle = idle + 1 if ledger.frames_issued == issued else 0
         if idle or not ledger.frames_in_flight or upcoming == math.inf:
             if watch.has_unsent():
@@ -84,8 +87,7 @@ def finish(network: Network, partial: bool) -> int:
         source.admit(end)
         for offered in source.queue:
             ledger.left_source_queue(flow, offered, end, len(source.queue))
-    for radio in network.radios.values():
-        radio.meter.close(end)
+    network.medium.meters.flush(end, has_run_ended=True)
     ledger.close(end, is_drained)
     return end
 

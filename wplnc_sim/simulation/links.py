@@ -112,7 +112,6 @@ def all_radios(
 def _equip(radio: Radio, scenario: Scenario, rate: int, sending_rate: int) -> None:
     node = scenario.nodes[radio.name]
     radio.meter.outages = outage_spans(scenario, *node.outages)
-    radio.meter.counted_from = in_symbols(scenario.warm_up_s, scenario)
     radio.transmitter = _impairments(scenario, radio.name, "transmitter", rate=sending_rate)
     for antenna in range(node.antennas if node.receiver else 0):
         paths = [path for link in radio.links.values() for path in link.paths]

@@ -58,6 +58,7 @@ class Network:
         self.medium = Medium(
             self.clock, self.trace, self.overtime, schedule.exchange, self.plan.frame_format.guard
         )
+        self.medium.meters.counted_from = in_symbols(scenario.warm_up_s, scenario)
         if (pulse := self.plan.frame_format.pulse) is not None:
             self.medium.shaper = Shaper(pulse, self.plan.frame_format.ofdm)
         self.links = all_links(scenario, self.plan)

@@ -160,6 +160,7 @@ class Forwarder:
 
     def _share(self, own: Packet) -> None:
         """Queues one of its own frames for any further slots that are to send it."""
-        flows = (own.frames[0][:2],)
-        for outlet in self._outlets.get(flows, ()):
-            outlet.add(own, flows, 0)
+        if self._outlets:
+            flows = (own.frames[0][:2],)
+            for outlet in self._outlets.get(flows, ()):
+                outlet.add(own, flows, 0)

@@ -104,14 +104,15 @@ class QueueOutlet(Outlet):
         for destinations in self._own:
             if (packet := self._node.next_packet(destinations, train)) is not None:
                 self._share(packet)
+                self._store.remember(packet)
                 packets.append(packet)
         if self._queues:
             entries = [self._remove(mask, 0) for mask in self._due()]
             self._backlog.leave(entries)
-            packets += [entry.packet for entry in entries]
-        for packet in packets:
-            if packet.is_plain:
-                self._store.remember(packet)
+            for packet, _, _ in entries:
+                if packet.is_plain:
+                    self._store.remember(packet)
+                packets.append(packet)
         if len(packets) < 2:
             return packets[0] if packets else None
         combined = self._node.combine(packets, self._rule.flows)

@@ -58,8 +58,9 @@ class Reader:
                         break
         if not senders:
             return
-        for sender in senders if self._rule.is_pooled and self._node.has_arq else ():
-            self._router.store.notice_repeats(self._rule, sender, heard.headers[sender].frames)
+        if self._rule.is_pooled and self._node.has_arq:
+            for sender in senders:
+                self._router.store.notice_repeats(self._rule, sender, heard.headers[sender].frames)
         self._read(senders, heard)
 
     def _read(self, senders: tuple[str, ...], heard: Reception) -> None:

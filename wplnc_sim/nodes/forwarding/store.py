@@ -47,9 +47,8 @@ class Store:
     def solve(self, rule: Listening, packet: Packet) -> list[Packet]:
         """Returns the plain packets that this one leads to."""
         for frame in packet.frames if rule.knows else ():
-            known = self._known.get(frame)
-            if known is not None and frame[:2] in rule.knows and frame in packet.frames:
-                packet = packet.minus(known)
+            if frame in self._known and frame[:2] in rule.knows and frame in packet.frames:
+                packet = packet.minus(self._known[frame])
         if not rule.is_pooled:
             return [packet] if packet.is_plain else []
         if not packet.frames or (packet.is_plain and self.has_taken(packet.frames[0])):

@@ -224,7 +224,7 @@ class Measurement:
         """The time in which known symbols, which carry no payload, were on the air."""
         schedule = self._network.schedule
         rate = self._symbol_rate
-        pilots = self._network.medium.pilot_time.symbols
+        pilots = self._network.medium.meters.pilot_symbols
         share = (schedule.origin + pilots) / self.symbols
         return {"training_s": schedule.origin / rate, "pilots_s": pilots / rate, "share": share}
 
