@@ -19,8 +19,8 @@ from wplnc_sim.receiver.slicer import Slicer
 )
 def test_results_are_those_of_the_whole_chain(changes, monkeypatch):
     calls = []
-    symbols = Slicer.symbols
-    monkeypatch.setattr(Slicer, "symbols", lambda *each: calls.append(each) or symbols(*each))
+    labels = Slicer.labels
+    monkeypatch.setattr(Slicer, "labels", lambda *each: calls.append(each) or labels(*each))
     scenario = two_way(snr_db=8, frames=30)
     sliced = wplnc_sim.run(scenario, changes)
     assert calls

@@ -17,7 +17,8 @@ from wplnc_sim.tools.arrays import Samples
 MOST_SAMPLES = 2**26
 """In one reception, over all antennas."""
 
-Signal = tuple[Transmission, Link]
+Signal = tuple[Transmission, Link, bool]
+"""The last says whether it begins with the reception, and is heard whole."""
 
 
 class Mixer:
@@ -54,9 +55,8 @@ class Mixer:
             if noise_deviation != 1:
                 antennas[antenna][:] *= np.float32(noise_deviation)
         is_plain = arrivals is None and not self._keeps_raw
-        for sent, link in signals:
-            if is_plain and not link.tail and heard.headers.get(sent.sender) is sent.header:
-                # It is heard whole, and from the first sample on.
+        for sent, link, is_whole in signals:
+            if is_whole and is_plain and not link.tail:
                 rows, count = sent.batch.shape
                 add_pulses(heard.train, sent.batch, link.paths[0].gains(start, count, rows), 0, 1)
             else:

@@ -8,6 +8,7 @@ nothing for each radio in range: a listener looks up what its neighbours sent.
 import math
 from bisect import insort
 from collections.abc import Callable, Generator, Iterable
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -75,7 +76,8 @@ class Radio:
         """Is shown each reception, with this radio's name, before the node is."""
         self._medium = medium
         self._clock = medium.clock
-        self._neighbours: list[Radio] = []
+        self._audible: list[tuple[str, Link, list[Transmission]]] = []
+        """Each neighbour's name, its link, and its own list of what it has lately sent."""
         self._least_powers: dict[Radio, float] = {}
         self._sent: list[Transmission] = []
         self._waiting: dict[Radio, None] = {}
@@ -92,7 +94,7 @@ class Radio:
         if least_power > 1:
             self.faint.add(sender.name)
         # Even the order of a floating-point sum must not depend on that of a file.
-        insort(self._neighbours, sender, key=lambda radio: radio.name)
+        insort(self._audible, (sender.name, link, sender._sent), key=itemgetter(0))
 
     def expect(self, senders: Iterable[str]) -> None:
         """Notes that the schedule has it listen to these, however weak their links are."""
@@ -154,8 +156,9 @@ class Radio:
         """Applies the gain and the impairments, and returns each row's mean power."""
         medium = self._medium
         sent.power = abs(gain) ** 2
-        # A copy, since an impairment may write to it.
-        sent.batch = sent.batch * np.complex64(gain)
+        if gain != 1 or self.transmitter:
+            # A copy, since an impairment may write to it.
+            sent.batch = sent.batch * np.complex64(gain)
         if self.transmitter:
             if medium.shaper is not None:
                 sent.batch, sent.rate = medium.shaper.for_impairments(sent.batch, sent.rate)
@@ -197,7 +200,7 @@ class Radio:
         if not self._ends_of_frames_from(clock.now):
             if self._arrival is None:
                 self._arrival = clock.event()
-                for sender in self._neighbours:
+                for sender in self._least_powers:
                     sender._waiting[self] = None
             yield self._arrival if timeout is None else self._arrival | clock.timeout(timeout)
         # One that begins on the deadline's own tick is left, whole, for the next listen.
@@ -224,10 +227,10 @@ class Radio:
         """Training symbols, and what a MAC sends for its own ends, are not for behaviours."""
         return [
             sent.end + sent.header.guard
-            for sender in self._neighbours
+            for sender, least_power in self._least_powers.items()
             for sent in sender._sent
             if sent.start == start
-            and sent.power >= self._least_powers[sender]
+            and sent.power >= least_power
             and not (sent.header.training or sent.header.is_for_the_mac)
             and not self.links[sender.name].is_cut(sent.start, sent.end)
         ]
@@ -246,18 +249,16 @@ class Radio:
         end = start + length
         signals: list[Signal] = []
         frames = 0
-        for sender in self._neighbours:
-            if sender.sending_until + medium.longest_tail <= start:
-                continue
-            link = self.links[sender.name]
-            for sent in sender._sent:
-                if sent.start < end and sent.end + link.tail > start:
-                    signals.append((sent, link))
-                    is_whole = sent.start == start and sent.end <= end
-                    if is_whole and not (link.outages and link.is_cut(start, sent.end)):
-                        header = heard.headers[sender.name] = sent.header
-                        if header.frames and sender.name not in self.faint:
-                            frames += rows - len(header.gaps)
+        for name, link, transmissions in self._audible:
+            for sent in transmissions:
+                is_whole = sent.start == start and sent.end <= end
+                if is_whole and not (link.outages and link.is_cut(start, sent.end)):
+                    header = heard.headers[name] = sent.header
+                    if header.frames and name not in self.faint:
+                        frames += rows - len(header.gaps)
+                    signals.append((sent, link, True))
+                elif sent.end + link.tail > start and sent.start < end:
+                    signals.append((sent, link, False))
         own = self._own_within(start, end) if self.sending_until > start else ()
         arrivals: list[Arrival] | None = [] if medium.trace.sinks else None
         self.mixer.fill(heard, signals, own, noise_deviation, arrivals)
@@ -282,7 +283,7 @@ class Radio:
         """Returns what it would hear of that many symbols, if nothing else were on the air."""
         train = np.empty((len(sent.batch), count), np.complex64)
         heard = Reception(sent.start, train, {sent.sender: sent.header}, None, self._medium.period)
-        self.mixer.fill(heard, [(sent, self.links[sent.sender])])
+        self.mixer.fill(heard, [(sent, self.links[sent.sender], True)])
         return heard
 
     def _own_within(self, start: int, end: int) -> list[Transmission]:

@@ -84,36 +84,28 @@ class Detections:
         sent = self.sent_in(heard, receiver.senders)
         if sent is None:
             return
+        start = heard.start
         layout = receiver.decisions[0].layout
         labels = receiver.alphabet.labels_of(on_air(receiver, sent))
         gaps = sent[0].gaps
         if layout.is_coded:
-            self._mark_raw(receiver, heard.start, sent, labels)
+            self._mark_raw(receiver, start, sent, labels)
             truth = receiver.alphabet.labels_of([packet.symbols for packet in sent])
         if not receiver.is_scored:
             return
+        count = self._overtime.count
         for place, decision in enumerate(receiver.decisions):
             key = (receiver.node, receiver.branches[place].name)
-            start = heard.start
             errors, bits = label_errors(receiver, labels, decision)
             errors = left_out(errors, gaps)
             if place == 0 and self._medium.trace.sinks:
                 self._medium.witness.scored(heard, int(errors[0, 0]))
             add = self.detectors[key].add
-            self._overtime.count(
-                start + 1,
-                add,
-                errors,
-                start,
-                labels.shape[1],
-                bits,
-                decision.prepared.outcomes,
-            )
+            count(start + 1, add, errors, start, labels.shape[1], bits, decision.outcomes)
             if layout.is_coded:
                 bits = layout.payload_bits
                 errors = left_out(count_errors(truth, decision.symbols, bits, layout.width), gaps)
-                score = self.decoders[key]
-                self._overtime.count(start + 1, score.add, errors, start, bits, DELIVERED, start)
+                count(start + 1, self.decoders[key].add, errors, start, bits, DELIVERED, start)
         # They follow one alphabet at each node.
         if not receiver.air.is_remodulated:
             for watcher in self.watchers:
@@ -165,6 +157,9 @@ class Detections:
 
 def on_air(receiver: Receiver, sent: Sequence[Packet]) -> list[Symbols]:
     """Returns the symbols that a receiver's senders put on the air for their packets."""
+    layout = receiver.branches[0].blocks.layout
+    if layout.air is layout and not receiver.air.planes:
+        return [packet.symbols for packet in sent]
     return [
         receiver.air.format_of(sender, frames, function).on_air(symbols)
         for sender, (frames, symbols, function, _) in zip(receiver.senders, sent, strict=True)

@@ -107,27 +107,27 @@ class Framer:
         fields: bytes = b"",
     ) -> None:
         """`fields` are encoded. Under random access they follow, in a control frame."""
-        function = packet.function
-        if function.is_control:
+        if packet.function.is_control:
             self.transmit_control(packet, pilot_row, now, gain)
             return
-        name = self._radio.name
-        layout = self._layout
         if self._addressing is not None:
             packet = self._addressing.stamped(packet)
+        frames, symbols, function, gaps = packet
+        name = self._radio.name
+        layout = self._layout
         if modulation is not None:
-            layout = self._air.remodulated(modulation).format_of(name, packet.frames, function)
+            layout = self._air.remodulated(modulation).format_of(name, frames, function)
         elif self._air.planes:
-            layout = self._air.format_of(name, packet.frames, function)
+            layout = self._air.format_of(name, frames, function)
         self._reporter.sent(name, packet, now)
-        # What a relay amplifies already ends in the senders' tails.
-        guard = layout.tail if type(function) is Amplification else layout.guard
-        header = Header(
-            packet.frames, pilot_row, function.announced, guard=guard, modulation=modulation
-        )
-        header.gaps = packet.gaps
-        samples = function.modulate(packet.symbols, layout, pilot_row)
+        header = Header(frames, pilot_row, function.announced)
+        header.guard = layout.guard
+        header.modulation = modulation
+        header.gaps = gaps
+        samples = function.modulate(symbols, layout, pilot_row)
         if type(function) is Amplification:
+            # It already ends in the senders' tails.
+            header.guard = layout.tail
             header.rate = function.rate
         elif layout.ofdm is not None:
             header.blocks = _blocks_of(layout, samples)
@@ -136,7 +136,7 @@ class Framer:
         elif fields:
             trailer = self.control_packet(fields)
             after = trailer.function.modulate(trailer.symbols, layout, pilot_row)
-            samples = np.hstack([np.pad(samples, ((0, 0), (0, guard))), after])
+            samples = np.hstack([np.pad(samples, ((0, 0), (0, header.guard))), after])
         self._radio.send(
             now, samples, header, layout.pilots, self._has_empty_subcarriers, gain, fields
         )

@@ -74,7 +74,7 @@ class Playback:
         elif isinstance(frame.part, tuple):
             receiver.xor_of(heard, frame.part)
         else:
-            receiver.detect(heard)
+            receiver.decide(heard)
         if frame.sent is not None:
             self._findings.add(receiver)
         if frame.is_scored and frame.sent is not None:

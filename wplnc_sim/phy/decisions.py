@@ -85,10 +85,15 @@ def decide_batch(
     # A lone sender's labels have one point each.
     by_sum = by_sum and senders > 1
     # The choice is made here, so that a run compiles only the kernel that it needs.
-    if gains_per_frame > 1 or len(labels) > 4 or (by_sum and labels.tobytes() not in _XOR_LIKE):
+    if gains_per_frame > 1 or not fits_in_registers(labels, by_sum):
         _batch_in_tiles(batch, first, gains, noise, points, labels, by_sum, decided)
     else:
         _batch_in_registers(batch, first, gains, noise, points, labels, by_sum, decided)
+
+
+def fits_in_registers(labels: Symbols, by_sum: bool) -> bool:
+    """Returns whether `decide_in_registers` can decide on pairs with these labels."""
+    return labels.tobytes() in _XOR_LIKE if by_sum else len(labels) <= 4
 
 
 @kernel

@@ -1,6 +1,6 @@
 """One detector at a receiver, with the stages before and after it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from typing import Any
@@ -47,13 +47,22 @@ class Prepared:
 class Decision:
     """What a branch has made of a batch."""
 
-    prepared: Prepared
     labels: Symbols
     """(frames, symbols on the air): the detector's."""
     symbols: Symbols
     """(frames, payload symbols): the same after decoding."""
     layout: TxFormat
     """The format of those."""
+    outcomes: Sequence[Outcome]
+    """For a learned detector, that of each frame."""
+    _prepared: Prepared | Callable[[], Prepared]
+
+    @property
+    def prepared(self) -> Prepared:
+        """What the detector was given. After a `Slicer`, that is worked out only if it is asked."""
+        if callable(self._prepared):
+            self._prepared = self._prepared()
+        return self._prepared
 
 
 @dataclass(eq=False)
@@ -152,13 +161,13 @@ class Branch:
             self._checked(detector, blocks) if self._is_users else detector.detect_train(blocks)
         )
         if layout.air is layout:
-            return Decision(prepared, labels, labels, layout)
+            return Decision(labels, labels, layout, prepared.outcomes, prepared)
         if self.decoder is None:
             symbols = layout.unpacked(labels, detector.alphabet.label_bits)
         else:
             assert isinstance(layout, CodedFormat)
             symbols = self.decoder(layout, detector, blocks, labels)
-        return Decision(prepared, labels, symbols, layout)
+        return Decision(labels, symbols, layout, prepared.outcomes, prepared)
 
     def _decide_in_turn(
         self, first: Prepared, later: Iterator[Prepared], layout: TxFormat
@@ -174,7 +183,7 @@ class Branch:
             offsets += prepared.offsets or ()
             outcomes += prepared.outcomes
         whole = replace(first, offsets=offsets, outcomes=outcomes)
-        return Decision(whole, np.concatenate(labels), np.concatenate(symbols), layout)
+        return Decision(np.concatenate(labels), np.concatenate(symbols), layout, outcomes, whole)
 
     def _checked(self, detector: Detector, blocks: Blocks) -> Symbols:
         count = self._layout.air.payload_symbols

@@ -38,15 +38,9 @@ class ControlReceiver:
             self._receivers[control] = receiver
         return self._receivers[control]
 
-    def _detected(self, heard: Reception, control: ControlFrame) -> Symbols:
-        receiver = self.receiver(control)
-        header = heard.headers.get(control.sender)
-        sliced = None if header is None else receiver.sliced(heard, header)
-        return receiver.detect(heard) if sliced is None else sliced[0]
-
     def value(self, heard: Reception, control: ControlFrame) -> int | None:
         """Returns what a control frame of a known format says, or None if it fails its CRC."""
-        value = control.value(self._detected(heard, control))
+        value = control.value(self.receiver(control).detect(heard))
         self._note_check(heard, control.sender, value is not None)
         return value
 
@@ -62,7 +56,7 @@ class ControlReceiver:
         for name in self._senders(sender):
             candidates = self._candidates(heard, name)
             for control in candidates:
-                if (value := control.value(self._detected(heard, control))) is not None:
+                if (value := control.value(self.receiver(control).detect(heard))) is not None:
                     self._note_check(heard, name, True)
                     return value.to_bytes(control.layout.payload_bits // 8)
             if candidates:

@@ -46,18 +46,18 @@ class PilotEstimator(Estimator):
 
     def estimate(self, batch: BurstBatch) -> ChannelState:
         template = batch.template
-        sounder = self._sounders.get(template.preamble) or self._new_sounder(template.preamble)
-        return sounder.state(
+        return self.sounder(template.preamble).state(
             batch.samples, template.payload if template.ofdm is None else 0, template.points
         )
 
-    def _new_sounder(self, pilots: Preamble) -> Sounder:
-        if not separable(pilots.points):
-            raise ValueError(
-                f"{pilots.length} pilots cannot tell these {len(pilots.points)} sender(s) apart; "
-                "raise frame.pilots or use csi: perfect"
-            )
-        self._sounders[pilots] = pilots.sounder(self._bounds)
+    def sounder(self, pilots: Preamble) -> Sounder:
+        if pilots not in self._sounders:
+            if not separable(pilots.points):
+                raise ValueError(
+                    f"{pilots.length} pilots cannot tell these {len(pilots.points)} sender(s) "
+                    "apart; raise frame.pilots or use csi: perfect"
+                )
+            self._sounders[pilots] = pilots.sounder(self._bounds)
         return self._sounders[pilots]
 
 

@@ -8,7 +8,7 @@ nothing to do.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from functools import wraps
+from functools import partial, wraps
 from typing import Any, NamedTuple, Protocol, TypeVar, cast
 
 import numpy as np
@@ -148,8 +148,10 @@ class Receiver:
         self._relayed_sum = relayed_sum
         self._relayed_labels: dict[AgreedMaps, RelayedLabels] = {}
         self._report = report
-        is_simple = report is None and not air.planes and Slicer.stands_for(self._active)
-        self._slicer = Slicer(alphabet, layout) if is_simple else None
+        is_simple = not (self._compared or agreed or centre_tracker or air.planes)
+        self._slicer = (
+            Slicer(self._active) if is_simple and Slicer.stands_for(self._active) else None
+        )
         self._latest: Reception | None = None
         self._prepared: list[Prepared] = []
         self._decided_part: Part = None
@@ -168,10 +170,7 @@ class Receiver:
             header = headers[self._only_sender]
             if header.function.needs_own_frame:
                 return self._deferred(heard, header)._replace(gaps=header.gaps)
-            symbols = self.sliced(heard, header)
-            if symbols is None:
-                symbols = self._decision(heard).symbols
-            packet = Packet(header.frames, symbols, header.function, header.gaps)
+            packet = Packet(header.frames, self._symbols(heard), header.function, header.gaps)
             return packet if self.air.addressing is None else self.air.addressing.stamped(packet)
         frames: tuple[FrameId, ...] = ()
         for sender in self.senders:
@@ -181,7 +180,7 @@ class Receiver:
                     f"this reception shows no whole frame from {sender!r}; use {advice}"
                 )
             frames += headers[sender].frames
-        symbols = self._decision(heard).symbols
+        symbols = self._symbols(heard)
         if type(self._function) is Rows:
             return packet_of_rows(frames, symbols, self._function)
         packet = Packet(frames, symbols, self._function)
@@ -194,7 +193,7 @@ class Receiver:
         What a relay has amplified, or sent under a map that changes, needs `packet`.
         """
         is_stamped = self.air.addressing and heard.headers.keys() >= set(self.senders)
-        first: Symbols = (self.packet(heard) if is_stamped else self._decision(heard)).symbols[0]
+        first: Symbols = (self.packet(heard).symbols if is_stamped else self._symbols(heard))[0]
         return first.copy()
 
     @_in_the_format_sent
@@ -206,7 +205,7 @@ class Receiver:
         part = tuple(sorted(set(places)))
         if not part or part[0] < 0 or part[-1] >= len(self.senders):
             raise ValueError(f"places run from 0 to {len(self.senders) - 1}, not {places}")
-        return self._decision(heard, part).symbols
+        return self.decide(heard, part).symbols
 
     @_in_the_format_sent
     def xor_packet(
@@ -230,8 +229,8 @@ class Receiver:
     def rows_of(self, heard: Reception, rows: Rows) -> Symbols:
         """(1, symbols): the labels under independent `rows`, in place of the node's own map."""
         if self._only_sender is None:
-            return self._decision(heard, rows).symbols
-        return rows.labels_of([self._decision(heard).symbols])
+            return self.decide(heard, rows).symbols
+        return rows.labels_of([self.decide(heard).symbols])
 
     @_in_the_format_sent
     def rows_packet(self, heard: Reception, rows: Rows) -> Packet:
@@ -255,7 +254,7 @@ class Receiver:
     @_in_the_format_sent
     def llrs(self, heard: Reception) -> Array:
         """(symbols, bits): ln P(0)/P(1) for each bit of each label on the air."""
-        prepared = self._decision(heard).prepared
+        prepared = self.decide(heard).prepared
         return prepared.detector.llrs(prepared.blocks.block(0))
 
     def decode(self, llrs: Array) -> Symbols:
@@ -301,7 +300,7 @@ class Receiver:
     @_in_the_format_sent
     def pair_log_probs(self, heard: Reception) -> Array:
         """(symbols, pairs): ln P of each combination of the senders' symbols, on the air."""
-        prepared = self._decision(heard).prepared
+        prepared = self.decide(heard).prepared
         return checked_log_probs(prepared.detector, prepared.blocks.block(0))
 
     @_in_the_format_sent
@@ -330,13 +329,24 @@ class Receiver:
         batch = self._equalised(self._synchroniser.frames(heard))
         return picked_up(batch, self._active.estimate(batch))
 
-    # A lone sender's symbols by the short way, or None where the whole chain has to run.
-    def sliced(self, heard: Reception, header: Header) -> Symbols | None:
-        if self._slicer is None or self.observer is not None:
-            return None
+    def _symbols(self, heard: Reception) -> Symbols:
+        """Returns (frames, symbols) under its own map: by the short way, if there is one."""
+        is_begun = heard is self._latest or self.alphabet.part is not None
+        if self._slicer is None or self.observer is not None or is_begun:
+            return self.decide(heard).symbols
+        labels = self._slicer.labels(heard.train, self._synchroniser.expected(heard).preamble)
         self._active.is_used = True
         heard.detected.append(self.senders)
-        return self._slicer.symbols(heard.train, header.pilot_row)
+        if self._report is not None and self not in heard.reported_by:
+            heard.reported_by += (self,)
+            self._latest = None
+            prepared = partial(self._prepared_by_active, heard)
+            self.decisions = [Decision(labels, labels, self._layout, (), prepared)]
+            self._report(self, heard)
+        return labels
+
+    def _prepared_by_active(self, heard: Reception) -> Prepared:
+        return self._active.prepare(self._synchroniser.frames(heard))
 
     def _equalised(self, batch: BurstBatch) -> BurstBatch:
         """Returns the frames at the rate that the equaliser works at."""
@@ -359,7 +369,8 @@ class Receiver:
         if self._centre_tracker is not None:
             self._centre_tracker.track(self._equalised(batch).of(0).without_payload())
 
-    def _decision(self, heard: Reception, part: Part = None) -> Decision:
+    # By all the stages. What each branch has made of it is then in `decisions`.
+    def decide(self, heard: Reception, part: Part = None) -> Decision:
         if heard is not self._latest:
             self._prepare(heard)
         if self.alphabet.part != part:

@@ -1,66 +1,61 @@
-"""The whole receive chain in one compiled call, for a lone sender's uncoded frame on a flat link.
+"""The estimator and the detector in one compiled call, for uncoded frames on a flat link.
 
-`map` then takes the nearest point, whatever the noise, so only the gain is estimated. Most of a
-network's receptions are such, and the stages' own calls would cost far more than their sums.
+Most of a network's receptions are such, and the stages' own calls would cost far more than their
+sums. It serves where `map` has up to four centres, which stay in registers.
 """
 
 import numpy as np
 
 from wplnc_sim.detectors.reference import Map
-from wplnc_sim.phy.alphabet import Alphabet
-from wplnc_sim.phy.decisions import decide_in_registers
-from wplnc_sim.phy.frame import TxFormat
+from wplnc_sim.equalisation.burst import Preamble
+from wplnc_sim.equalisation.sounding import sound_without_memory
+from wplnc_sim.phy.decisions import decide_in_registers, fits_in_registers
 from wplnc_sim.receiver.branch import Branch
+from wplnc_sim.receiver.estimators import PilotEstimator
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
 from wplnc_sim.tools.jit import kernel
-
-_MOST_POINTS = 4
 
 
 class Slicer:
     """Gives what the branch that it `stands_for` would decide, and keeps nothing."""
 
-    def __init__(self, alphabet: Alphabet, layout: TxFormat) -> None:
-        self._layout = layout
-        self._points = alphabet.points
-        self._labels = alphabet.labels
-        self._inverses: dict[int, Array] = {}
+    def __init__(self, branch: Branch) -> None:
+        assert isinstance(branch.estimator, PilotEstimator)
+        self._estimator = branch.estimator
+        self._count = branch.blocks.layout.payload_symbols
+        self._points = branch.detector.alphabet.points
+        self._labels = branch.detector.alphabet.labels
 
     @staticmethod
     def stands_for(branch: Branch) -> bool:
         layout, alphabet = branch.blocks.layout, branch.detector.alphabet
         return (
-            len(alphabet.shape) == 1
-            and alphabet.size <= _MOST_POINTS
-            and type(branch.detector) is Map
-            and branch.csi == "pilots"
+            type(branch.detector) is Map
+            and type(branch.estimator) is PilotEstimator
             and branch.blocks.is_plain
             and layout.air is layout
-            and layout.pilots > 0
+            and fits_in_registers(alphabet.labels, by_sum=len(alphabet.shape) > 1)
         )
 
-    def symbols(self, frames: Samples, pilot_row: int) -> Symbols:
+    def labels(self, frames: Samples, pilots: Preamble) -> Symbols:
         """Takes (frames, samples) that are heard whole."""
-        if pilot_row not in self._inverses:
-            known = self._points[:, self._layout.known_symbols(pilot_row, self._layout.pilots)]
-            self._inverses[pilot_row] = np.linalg.pinv(known).ravel()
-        decided = np.empty((len(frames), self._layout.payload_symbols), np.uint8)
-        _slice(frames, self._inverses[pilot_row], self._points, self._labels, decided)
+        sounder = self._estimator.sounder(pilots)
+        decided = np.empty((len(frames), self._count), np.uint8)
+        _slice(frames, pilots.points, sounder.inverse, self._points, self._labels, decided)
         return decided
 
 
 @kernel
 def _slice(
-    frames: Samples, inverse: Array, points: Array, labels: Symbols, decided: Symbols
+    frames: Samples, sent: Array, inverse: Array, points: Array, labels: Symbols, decided: Symbols
 ) -> None:
-    pilots = inverse.size
-    if frames.shape[1] < pilots + decided.shape[1]:
-        raise ValueError("less than a whole frame was heard")
-    gain = np.empty((1, 1), np.complex128)
+    senders, pilots = sent.shape
+    count = decided.shape[1]
+    gains = np.empty((senders, 1), np.complex128)
     for row in range(len(frames)):
-        total = 0j
-        for i in range(pilots):
-            total += frames[row, i] * inverse[i]
-        gain[0, 0] = total
-        payload = frames[row, pilots : pilots + decided.shape[1]]
-        decide_in_registers(payload, gain, points, labels, 0.0, decided[row])
+        # A lone sender's nearest point is its most probable, whatever the noise.
+        judged = count if senders > 1 else 0
+        noise = sound_without_memory(frames[None], row, sent, inverse, judged, points, gains)
+        payload = frames[row, pilots : pilots + count]
+        sharp = 1 / noise if judged else 0.0
+        decide_in_registers(payload, gains, points, labels, sharp, decided[row])

@@ -52,7 +52,8 @@ class Synchroniser:
         self._frame = cache(self._new_frame)
         self._expected = self._frame(*self.rows.values())
 
-    def frames(self, heard: Reception) -> BurstBatch:
+    def expected(self, heard: Reception) -> Burst:
+        """Returns the frame that a reception begins with, but without its samples."""
         count = heard.train.shape[1]
         if count < self._length:
             raise ValueError(f"a frame has {self._length} symbols, but only {count} were heard")
@@ -60,13 +61,15 @@ class Synchroniser:
             if self.rows.get(sender, header.pilot_row) != header.pilot_row:
                 self.rows[sender] = header.pilot_row
                 self._expected = self._frame(*self.rows.values())
+        return self._expected
+
+    def frames(self, heard: Reception) -> BurstBatch:
+        template = self.expected(heard)
         samples, rate = heard.train[None], 1
         if heard.raw is not None and not self._is_flat:
             samples = front_end(heard, self._layout.pulse, self._bounds)
-            rate = samples.shape[2] // count
-        return BurstBatch(
-            samples, rate, self._expected, heard.start, self._length, None, heard.period
-        )
+            rate = samples.shape[2] // heard.train.shape[1]
+        return BurstBatch(samples, rate, template, heard.start, self._length, None, heard.period)
 
     def training(self, heard: Reception, rows: list[int]) -> BurstBatch:
         """Returns a reception of training symbols, from senders that use these pilot `rows`."""

@@ -26,6 +26,8 @@ _WORTHWHILE_TRAIN = 16
 _BEYOND_THE_CACHE = 32
 # Where a frame may take long, Ctrl-C and the progress bar would wait for a longer one.
 _SLOW_TRAIN = 8
+# The last of these trains runs past the end of the run, so a longer one would waste more.
+_ACK_TRAIN = 200
 _LARGE_BLOCK = 2**24
 
 
@@ -55,7 +57,7 @@ def plan_ack_trains(network: Network, alone: Collection[int] | None = ()) -> Ack
     """Puts ARQ's acknowledgements in trains, unless `alone` is None or they react to anything."""
     if alone is None or not (network.acknowledgements and _acknowledgements_keep_apart(network)):
         return None
-    return AckTrains(network, _longest_train(network, network.schedule.ack_slot))
+    return AckTrains(network, min(_longest_train(network, network.schedule.ack_slot), _ACK_TRAIN))
 
 
 def _longest_train(network: Network, slot: int) -> int:
