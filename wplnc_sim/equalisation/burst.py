@@ -223,6 +223,13 @@ class BurstBatch:
         """Returns them for an estimator that is not to judge the noise by their payloads."""
         return self.taken_as(self.template._replace(payload=0))
 
+    def only(self, row: int) -> "BurstBatch":
+        """Returns a batch of that frame alone."""
+        samples = np.ascontiguousarray(self.samples[:, row : row + 1])
+        known = None if self.known is None else self.known[row : row + 1]
+        start = self.start + row * self.period
+        return BurstBatch(samples, self.rate, self.template, start, self.length, known, self.period)
+
     def of(self, row: int) -> Burst:
         burst = Burst(self.samples[:, row], self.rate, *self.template[2:])
         return burst if self.known is None else burst._replace(known=self.known[row])

@@ -1,6 +1,5 @@
 """What a receiver believes of its senders' channels: their impulse responses, and the noise."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,6 +8,7 @@ import numpy as np
 
 from wplnc_sim.equalisation.basis import BASIS_ERROR, STEPS, Basis, convolved, correlated
 from wplnc_sim.equalisation.noise import NOISE_FLOOR, plain_noise
+from wplnc_sim.equalisation.taps import energy
 from wplnc_sim.equalisation.trellis import Lags
 from wplnc_sim.phy.multipath import by_phase, merged
 from wplnc_sim.phy.superposition import add_pulses
@@ -235,10 +235,15 @@ class ChannelState:
     """Those that were found in each frame. The taps already turn with its carriers."""
 
     @classmethod
-    def stacked(cls, models: Sequence[ChannelModel], times: int = 1) -> "ChannelState":
-        """Joins one model for each frame. The taps are given for that many `times`."""
+    def of_one(cls, model: ChannelModel, offsets: Offsets | None = None) -> "ChannelState":
+        noise = model.noise[0, 2, :1]
+        return cls(model.taps[None], noise, (model.support,), offsets and (offsets,))
+
+    @classmethod
+    def stacked(cls, models: Sequence[ChannelModel]) -> "ChannelState":
+        """Joins one model for each frame, of taps that hold still."""
         longest = max(each.taps.shape[2] for each in models)
-        taps = np.zeros((len(models), *models[0].taps.shape[:2], longest, times), complex)
+        taps = np.zeros((len(models), *models[0].taps.shape[:2], longest, 1), complex)
         for row, model in zip(taps, models, strict=True):
             row[:, :, : model.taps.shape[2]] = model.taps
         noise = np.array([each.noise[0, 2, 0] for each in models])
@@ -248,6 +253,6 @@ class ChannelState:
         """Returns the model of one frame."""
         support = self.supports[row % len(self.supports)]
         taps = np.ascontiguousarray(self.taps[row % len(self.taps), :, :, : max(support.lengths)])
-        power = np.vdot(taps, taps).real / math.prod(taps.shape[1::2])
-        variance = max(self.noise[row % len(self.noise)], support.noise_floor * power)
+        power = energy(taps) / (taps.shape[1] * taps.shape[3])
+        variance = max(self.noise.item(row % len(self.noise)), support.noise_floor * power)
         return ChannelModel(taps, support, plain_noise(variance)[None])

@@ -12,6 +12,7 @@ from wplnc_sim.equalisation.equaliser import Equaliser
 from wplnc_sim.equalisation.model import ChannelModel
 from wplnc_sim.equalisation.noise import total_variance
 from wplnc_sim.equalisation.sounding import PENALTY_PER_GAIN
+from wplnc_sim.equalisation.taps import held
 from wplnc_sim.learning.ambiguities import (
     LOOK_EVERY,
     faded_senders,
@@ -96,12 +97,11 @@ class Follower:
 
         `first` are the taps at its start.
         """
-        start = steady.taps.repeat(self._length, axis=3)
+        start = held(steady.taps, self._length)
         expectation = self._equaliser.e_step(start, steady.noise_scale)
         self.densities += self._equaliser.densities
         step = smoothed_step(start, expectation.gradient, expectation.curvature)
-        start += step.move
-        curves = int(np.count_nonzero(start[..., 0]))
+        curves = _move(start, step.move)
         constants = curves * piece_count(self._length)
         # Among many curves some earn a term by chance, and each further piece's constant gains 1.
         luck = _LUCK_OF_A_CURVE * max(constants - len(start), 0)
@@ -174,7 +174,7 @@ class Follower:
         noise not to exceed.
         """
         burst = self._burst
-        taps = np.repeat(first, burst.length, axis=3)
+        taps = held(first, burst.length)
         noise_scale = 1.0
         narrowest = math.inf
         stops = list(self._stops(pace))
@@ -195,6 +195,18 @@ class Follower:
         while stop < self._length:
             stop = self._burst.boundary(stop + min(max(stop // 2, _SHORTEST_PACE), pace))
             yield stop
+
+
+@kernel
+def _move(taps: Array, move: Array) -> int:
+    """Adds the move. Returns how many of the taps have not vanished."""
+    axes, changes = taps.ravel().view(np.float64), move.ravel().view(np.float64)
+    for i in range(axes.size):
+        axes[i] += changes[i]
+    curves = 0
+    for first in range(0, axes.size, 2 * taps.shape[3]):
+        curves += axes[first] != 0 or axes[first + 1] != 0
+    return curves
 
 
 @kernel

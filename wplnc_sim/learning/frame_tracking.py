@@ -10,11 +10,11 @@ from wplnc_sim.equalisation.burst import Burst
 from wplnc_sim.equalisation.choice import equaliser_for
 from wplnc_sim.equalisation.model import ChannelModel
 from wplnc_sim.equalisation.noise import plain_noise, total_variance, widened
+from wplnc_sim.equalisation.taps import energy, squared_distance
 from wplnc_sim.equalisation.trellis import state_count
 from wplnc_sim.learning.ambiguities import moves_far
 from wplnc_sim.learning.following import Follower
 from wplnc_sim.tools.arrays import Array
-from wplnc_sim.tools.jit import kernel
 
 MOST_MOVING_TAPS = 2**22
 """In one frame: its symbols times all senders' taps at all antennas."""
@@ -75,15 +75,15 @@ def track_from_pilots(burst: Burst, bounds: ChannelBounds, sounded: ChannelModel
 
 def rounding_limit(model: ChannelModel) -> float:
     """Returns the factor on a model's noise below which only rounding would be left."""
-    floor = model.support.noise_floor * (1 + float(np.vdot(model.taps, model.taps).real))
+    floor = model.support.noise_floor * (1 + energy(model.taps))
     return min(floor / total_variance(model.noise), 0.5)
 
 
 def _left_of_preamble(burst: Burst, model: ChannelModel) -> float:
     """Returns the mean power that the model leaves unexplained of the known symbols."""
     heard = burst.samples[:, : burst.preamble.length * burst.rate]
-    left = heard - model.signal(burst.rotated(burst.preamble.points), heard.shape[1])
-    return float(np.vdot(left, left).real) / left.size
+    expected = model.signal(burst.rotated(burst.preamble.points), heard.shape[1])
+    return squared_distance(heard, expected) / heard.size
 
 
 def track_frame(
@@ -124,10 +124,16 @@ def _on_one_support(
     if least_noise_scale == 1:
         # After a jump or a deep fade EM settles on a mirror image. The pilots can tell.
         first = _from_pilots(burst, bounds, believed)
-        if burst.preamble.length * _gap(first, steady.taps) > (3 + first.size) * variance:
+        if (
+            burst.preamble.length * squared_distance(first, steady.taps)
+            > (3 + first.size) * variance
+        ):
             rival = follower.steady(first)
             steady = rival if rival.score > steady.score + _HYSTERESIS else steady
-        if not follower.is_wide(steady) and _gap(steady.taps, believed.taps) < _CALM * variance:
+        if (
+            not follower.is_wide(steady)
+            and squared_distance(steady.taps, believed.taps) < _CALM * variance
+        ):
             return Track(believed._replace(taps=steady.taps), None, follower.densities)
     moving = follower.moving(steady, first) if can_move(burst, bounds) else None
     noise_scale = steady.noise_scale if follower.is_wide(steady) or least_noise_scale < 1 else 1.0
@@ -150,17 +156,6 @@ def _from_pilots(burst: Burst, bounds: ChannelBounds, believed: ChannelModel) ->
 
 def _refitted(model: ChannelModel, taps: Array, noise_scale: float) -> ChannelModel:
     return ChannelModel(taps, model.support, widened(model.noise, noise_scale), model.points)
-
-
-@kernel
-def _gap(taps: Array, others: Array) -> float:
-    """Returns their squared distance."""
-    ones, twos = taps.ravel(), others.ravel()
-    total = 0.0
-    for i in range(ones.size):
-        difference = ones[i] - twos[i]
-        total += difference.real**2 + difference.imag**2
-    return total
 
 
 def with_room(

@@ -14,6 +14,7 @@ from wplnc_sim.equalisation.burst import Burst
 from wplnc_sim.equalisation.changes import steady_stretches
 from wplnc_sim.equalisation.model import ChannelModel
 from wplnc_sim.equalisation.noise import plain_noise, total_variance
+from wplnc_sim.equalisation.taps import held
 from wplnc_sim.learning.distortion import DistortionLearner
 from wplnc_sim.learning.following import Follower
 from wplnc_sim.learning.frame_tracking import (
@@ -164,7 +165,7 @@ class ChannelTracker:
         variance = float(np.median([total_variance(each.noise) for each in steady]))
         model = steady[-1]._replace(noise=plain_noise(variance)[None])
         follower = Follower(known, model, rounding_limit(model))
-        fit = follower.fit(np.repeat(model.taps, known.length, axis=3), 1.0)
+        fit = follower.fit(held(model.taps, known.length), 1.0)
         self._densities += follower.densities
         return model._replace(taps=fit.taps) if fit.noise_scale < 1 else None
 

@@ -12,11 +12,11 @@ from wplnc_sim.detectors.base import Blocks, Detector
 from wplnc_sim.detectors.blocks import BlockMaker
 from wplnc_sim.detectors.lessons import Labelled
 from wplnc_sim.equalisation.burst import Burst, BurstBatch
-from wplnc_sim.equalisation.model import ChannelState, Offsets
+from wplnc_sim.equalisation.model import ChannelModel, ChannelState, Offsets
 from wplnc_sim.learning.synchronising import synchronised
 from wplnc_sim.phy.frame import TxFormat, checked_symbols
 from wplnc_sim.receiver.decoders import Decoder
-from wplnc_sim.receiver.estimators import Estimator
+from wplnc_sim.receiver.estimators import Estimator, TrackedEstimator
 from wplnc_sim.receiver.learner import OnlineLearner, Outcome
 from wplnc_sim.tools.arrays import Symbols
 
@@ -36,11 +36,20 @@ class Prepared:
     """Those of each frame, if they were looked for."""
     outcomes: Sequence[Outcome] = ()
     """For a learned detector, that of each frame."""
+    states: Sequence[ChannelState | None] = ()
+    """That of each frame, once they have been decided on in turn."""
     later: Iterator["Prepared"] | None = None
-    """For a learned detector, which must decide on each frame before it learns from the next.
+    """Where frames are tracked, or a learner must decide on each before it learns from the next.
 
     The other fields then hold the first frame alone, and this gives the others in turn.
     """
+
+    def model(self, row: int) -> ChannelModel | None:
+        """Returns what the estimator or the learner believed of one frame's channel."""
+        if self.outcomes:
+            return self.outcomes[row].model
+        state = self.states[row] if self.states else self.state
+        return None if state is None else state.of(row)
 
 
 @dataclass(slots=True)
@@ -125,20 +134,16 @@ class Branch:
         if self.learner is None:
             batch = batch if batch.rate == self._rate else batch.at_rate(self._rate)
             return self.equalise(batch, self.estimator.estimate(batch))
-        frames = self._learn_from_each(self.learner, self.as_learned(batch))
-        first = next(frames)
-        first.later = frames if batch.samples.shape[1] > 1 else None
-        return first
+        return _in_turn(self._learn_from_each(self.learner, self.as_learned(batch)), batch)
 
     def _learn_from_each(self, learner: OnlineLearner, batch: BurstBatch) -> Iterator[Prepared]:
         trainer = learner.trainer
         end = batch.start + batch.samples.shape[2] // batch.rate
         for row in range(batch.samples.shape[1]):
             burst, offsets = self._synchronised(batch.of(row))
-            detector, equaliser, retrained, loss = learner.learn(burst, end + row * batch.period)
+            detector, equaliser, outcome = learner.learn(burst, end + row * batch.period)
             blocks = self.blocks.blind(burst, equaliser, detector, trainer.wants_context)
             blocks = _copied(blocks) if self._is_users else blocks
-            outcome = Outcome(retrained, loss, trainer.model)
             yield Prepared(detector, blocks, None, offsets and [offsets], [outcome])
 
     def estimate(self, batch: BurstBatch) -> ChannelState:
@@ -147,7 +152,19 @@ class Branch:
 
     def equalise(self, batch: BurstBatch, state: ChannelState) -> Prepared:
         """Takes frames at the rate of its bounds, and what `estimate` gave for them."""
-        state = self.estimator.refine(batch, state)
+        if isinstance(self.estimator, TrackedEstimator):
+            return _in_turn(self._track_each(self.estimator, batch, state), batch)
+        return self._informed(batch, state)
+
+    def _track_each(
+        self, tracker: TrackedEstimator, batch: BurstBatch, state: ChannelState
+    ) -> Iterator[Prepared]:
+        """In a batch, the taps that hold still would need a value for each symbol too."""
+        for row in range(batch.samples.shape[1]):
+            tracked = tracker.refine(batch.of(row), state.of(row))
+            yield self._informed(batch.only(row), tracked)
+
+    def _informed(self, batch: BurstBatch, state: ChannelState) -> Prepared:
         blocks = self.blocks.informed(batch.without_dc(state), state, self.detector)
         blocks = _copied(blocks) if self._is_users else blocks
         return Prepared(self.detector, blocks, state, state.offsets)
@@ -176,13 +193,15 @@ class Branch:
         labels, symbols = [], []
         offsets: list[Offsets] = []
         outcomes: list[Outcome] = []
+        states = []
         for prepared in chain([first], later):
             decision = self.decide(prepared, layout)
             labels.append(decision.labels)
             symbols.append(decision.symbols)
             offsets += prepared.offsets or ()
             outcomes += prepared.outcomes
-        whole = replace(first, offsets=offsets, outcomes=outcomes)
+            states.append(prepared.state)
+        whole = replace(first, offsets=offsets, outcomes=outcomes, states=states)
         return Decision(np.concatenate(labels), np.concatenate(symbols), layout, outcomes, whole)
 
     def _checked(self, detector: Detector, blocks: Blocks) -> Symbols:
@@ -191,6 +210,12 @@ class Branch:
         who = f"the decisions of {type(detector).__name__}"
         each = map(blocks.block, range(len(blocks.samples)))
         return np.array([checked_symbols(detector.detect(b), count, labels, who) for b in each])
+
+
+def _in_turn(frames: Iterator[Prepared], batch: BurstBatch) -> Prepared:
+    first = next(frames)
+    first.later = frames if batch.samples.shape[1] > 1 else None
+    return first
 
 
 def _copied(blocks: Blocks) -> Blocks:

@@ -18,7 +18,7 @@ from wplnc_sim.netcode.functions import NetworkFunction
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.phy.constellation import Constellation
 from wplnc_sim.receiver.branch import Branch
-from wplnc_sim.receiver.estimators import Estimator
+from wplnc_sim.receiver.estimators import Estimator, TrackedEstimator
 from wplnc_sim.receiver.synchroniser import Synchroniser
 from wplnc_sim.tools.arrays import Array, Floats, Symbols
 
@@ -89,10 +89,13 @@ class RelayedLabels:
             index = self._index(batch.of(0), sounded) if told is None else told
             template, priors = self._frame(batch.template, index, position)
             whole = batch.taken_as(template._replace(prior=priors.take(own[0], axis=1)))
-            refined = self._estimator.refine(whole, state)
-            burst = whole.without_dc(refined).of(0)
-            model = sounded if refined is state else refined.of(0)
-            labels = equaliser_for(burst, model).labels(np.arange(len(priors)))
+            model, refined = sounded, state
+            if isinstance(self._estimator, TrackedEstimator):
+                refined = self._estimator.refine(whole.of(0), sounded)
+                model = refined.of(0)
+            labels = equaliser_for(whole.without_dc(refined).of(0), model).labels(
+                np.arange(len(priors))
+            )
             return self._agreed.book.maps[index].solve(labels[None], own, position)
 
         return Packet(frames, heard.train, Deferred(detect))

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from wplnc_sim.equalisation.bounds import ChannelBounds
 from wplnc_sim.equalisation.burst import Burst, BurstBatch, Preamble
 from wplnc_sim.equalisation.changes import steady_stretches
-from wplnc_sim.equalisation.model import ChannelState
+from wplnc_sim.equalisation.model import ChannelModel, ChannelState
 from wplnc_sim.equalisation.sounding import Sounder, separable
-from wplnc_sim.learning.frame_tracking import can_move, track_from_pilots
+from wplnc_sim.learning.frame_tracking import track_from_pilots
 from wplnc_sim.learning.synchronising import synchronised
 
 # Known symbols times lags. More would add nothing but memory.
@@ -28,10 +28,6 @@ class Estimator(ABC):
     @abstractmethod
     def estimate(self, batch: BurstBatch) -> ChannelState:
         """Returns what can be said without knowing which points the payloads may have."""
-
-    def refine(self, batch: BurstBatch, state: ChannelState) -> ChannelState:
-        """Returns what can be said once that is known."""
-        return state
 
     def train(self, burst: Burst) -> None:  # noqa: B027
         """Is shown the training symbols, if there are any."""
@@ -68,22 +64,14 @@ class TrackedEstimator(PilotEstimator):
         # The payload's scatter would hide how much of it is movement.
         return super().estimate(batch.without_payloads())
 
-    def refine(self, batch: BurstBatch, state: ChannelState) -> ChannelState:
+    def refine(self, burst: Burst, sounded: ChannelModel) -> ChannelState:
+        """Returns the state of one frame, once it is known which points its payload may have."""
         bounds = self._bounds
-        rows = range(batch.samples.shape[1])
-        # The shape must not depend on the other frames of a batch: it decides how sums are rounded.
-        times = batch.template.length if can_move(batch.template, bounds) else 1
         if not (bounds.has_carrier_offsets or bounds.has_dc_offset):
-            models = [track_from_pilots(batch.of(row), bounds, state.of(row)) for row in rows]
-            return ChannelState.stacked(models, times)
-        found = [synchronised(batch.of(row), bounds) for row in rows]
-        models = [
-            burst.with_carriers(track_from_pilots(burst, bounds, burst.sounded(bounds)))
-            for burst, _ in found
-        ]
-        state = ChannelState.stacked(models, batch.template.length)
-        state.offsets = [offsets for _, offsets in found]
-        return state
+            return ChannelState.of_one(track_from_pilots(burst, bounds, sounded))
+        burst, offsets = synchronised(burst, bounds)
+        model = burst.with_carriers(track_from_pilots(burst, bounds, burst.sounded(bounds)))
+        return ChannelState.of_one(model, offsets)
 
 
 class TrainingEstimator(Estimator):
@@ -94,7 +82,7 @@ class TrainingEstimator(Estimator):
     def train(self, burst: Burst) -> None:
         last = steady_stretches(burst, self._bounds, _MOST_TRAINING // self._bounds.lags**2)[-1]
         model = burst.part(last.start, last.stop).sounded(self._bounds)
-        self._state = ChannelState.stacked([model])
+        self._state = ChannelState.of_one(model)
 
     def estimate(self, batch: BurstBatch) -> ChannelState:
         if self._state is None:

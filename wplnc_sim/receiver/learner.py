@@ -29,10 +29,7 @@ class Learned(NamedTuple):
     detector: LearnedDetector
     """The detector; or, while a retraining takes its time, a copy from before it."""
     equaliser: LazyEqualiser
-    retrained: bool = False
-    """Whether the frame led to a retraining."""
-    loss: float = math.nan
-    """With which that ended."""
+    outcome: Outcome
 
 
 class OnlineLearner:
@@ -67,7 +64,7 @@ class OnlineLearner:
         trainer = self.trainer
         if now < self._busy_until:
             trainer.skip(burst)
-            return self._as_before(burst)
+            return self._as_before(burst, Outcome(False, math.nan, trainer.model))
         takes_time = self._speed < math.inf and trainer.can_retrain
         if takes_time:
             self._before = (self._copy_of_detector(), trainer.model)
@@ -79,14 +76,15 @@ class OnlineLearner:
         self.busy_symbols += symbols
         if training is not None:
             self._announce(training, self._busy_until)
-        outcome = (trainer.retrainings > retrainings, (training or Training()).final_loss)
+        loss = (training or Training()).final_loss
+        outcome = Outcome(trainer.retrainings > retrainings, loss, trainer.model)
         if symbols:
-            return Learned(*self._as_before(burst)[:2], *outcome)
-        return Learned(self._detector, equaliser or lazy_equaliser(burst, trainer.model), *outcome)
+            return self._as_before(burst, outcome)
+        return Learned(self._detector, equaliser or lazy_equaliser(burst, trainer.model), outcome)
 
-    def _as_before(self, burst: Burst) -> Learned:
+    def _as_before(self, burst: Burst, outcome: Outcome) -> Learned:
         detector, model = self._before
-        return Learned(detector, lazy_equaliser(burst, model or self.trainer.model))
+        return Learned(detector, lazy_equaliser(burst, model or self.trainer.model), outcome)
 
     def _copy_of_detector(self) -> LearnedDetector:
         shared: dict[int, Any] = {id(x): x for x in (self._detector.setup, self._detector.alphabet)}

@@ -55,9 +55,7 @@ def found_offsets(
     bounds = branch.blocks.bounds
     unknown = np.full(senders, math.nan)
     found = FrameOffsets(unknown, unknown, complex(math.nan, math.nan))
-    model = prepared.outcomes[row].model if prepared.outcomes else None
-    if prepared.state is not None and branch.csi != "perfect":
-        model = prepared.state.of(row)
+    model = None if branch.csi == "perfect" else prepared.model(row)
     if model is not None:
         found = found._replace(timings=model.timings())
     dcs = []
