@@ -5,7 +5,7 @@ import pytest
 from support import OPTIMUM, counts, turning, two_way
 
 import wplnc_sim
-from wplnc_sim.learning.curves import smoothed_step
+from wplnc_sim.learning.curves import THOROUGH, polynomials, smoothed_step
 
 TRACKED = {"type": "map", "csi": "tracked"}
 COMPARE = {"mixture": "mixture", "tracked": TRACKED, "pilots": "map", "optimum": OPTIMUM}
@@ -86,6 +86,7 @@ def test_a_curve_gets_only_the_terms_that_the_evidence_pays_for():
     time = np.linspace(0, 1, 500)
     true = np.array([np.full(500, 3j), 2 + time**2 * (1 - 4j)])
     noisy = (true + 0.01 * np.cos(40 * time))[:, None, None]
-    step = smoothed_step(np.zeros_like(noisy), noisy, curvature=np.ones((1, 1, 1)))
-    assert step.terms == 1 + 3
-    assert step.move[:, 0, 0] == pytest.approx(true, abs=0.01)
+    bases = polynomials(noisy.shape, THOROUGH.terms)
+    move, terms, *_ = smoothed_step(np.zeros_like(noisy), noisy, np.ones((1, 1, 1)), bases)
+    assert terms == 1 + 3
+    assert move[:, 0, 0] == pytest.approx(true, abs=0.01)

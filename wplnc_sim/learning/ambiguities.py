@@ -49,26 +49,28 @@ def moves_far(taps: Array, symbols: int) -> bool:
 
 def faded_senders(taps: Array, precision: Array) -> list[int]:
     """Returns the senders that are at some time too weak for their phase to be sure."""
-    lowest, highest = _power_ranges(taps, precision).tolist()
-    least = min(max(_SHARE_IN_A_FADE * max(highest), _ALWAYS_FADED), _NEVER_FADED)
-    return [sender for sender, power in enumerate(lowest) if power < least]
+    faded = _faded(taps, precision)
+    return [sender for sender in range(len(taps)) if faded >> sender & 1] if faded else []
 
 
 @kernel
-def _power_ranges(taps: Array, precision: Array) -> Array:
-    """Returns (2, senders): each one's lowest and highest power, over the noise."""
+def _faded(taps: Array, precision: Array) -> int:
+    """Returns a bit for each sender."""
     senders, antennas, count, symbols = taps.shape
-    ranges = np.empty((2, senders))
+    lowest = np.empty(senders)
+    highest = 0.0
     for sender in range(senders):
-        lowest, highest = np.inf, 0.0
+        lowest[sender] = np.inf
         for time in range(0, symbols, LOOK_EVERY):
             power = 0.0
             for antenna, tap in np.ndindex(antennas, count):
                 power += _square(taps[sender, antenna, tap, time]) * precision[antenna, 0, 0]
-            lowest, highest = min(lowest, power), max(highest, power)
-        ranges[0, sender] = lowest
-        ranges[1, sender] = highest
-    return ranges
+            lowest[sender], highest = min(lowest[sender], power), max(highest, power)
+    least = min(max(_SHARE_IN_A_FADE * highest, _ALWAYS_FADED), _NEVER_FADED)
+    faded = 0
+    for sender in range(senders):
+        faded |= int(lowest[sender] < least) << sender
+    return faded
 
 
 @inlined

@@ -46,6 +46,7 @@ class Effort(NamedTuple):
 
 
 THOROUGH = Effort(terms=14, steps=25, promise=0.3, noise_scale=0.1)
+ONE_STEP = THOROUGH._replace(steps=1, promise=math.inf, noise_scale=math.inf)
 
 
 class Fit(NamedTuple):
@@ -57,15 +58,20 @@ class Fit(NamedTuple):
     """The log-likelihood, less the price of the terms and of any jumps between pieces."""
 
 
-class Step(NamedTuple):
-    move: Array
-    """In the taps' shape."""
+class Climb(NamedTuple):
+    """A fit, and how it came about."""
+
+    fit: Fit
+    steps: int
+    """How many E steps it took."""
+    curvature: Array
+    """That of the last."""
     terms: float
-    """How many the moved taps have in all."""
-    promise: float
-    """The move's squared length, weighted by the curvature."""
+    """How many the taps' curves have in all."""
+    curves: int
+    """How many of the taps are not zero."""
     rise: float
-    """By how much it is expected to raise the log-likelihood."""
+    """By how much the last M step was expected to raise the log-likelihood."""
 
 
 def fit_taps(
@@ -74,19 +80,16 @@ def fit_taps(
     noise_scale: float,
     least_noise_scale: float,
     effort: Effort = THOROUGH,
-) -> tuple[Fit, int]:
-    """Climbs from the `start`. The taps may move only if that has a value for each symbol.
-
-    Returns the fit, and how many E steps it took.
-    """
+) -> Climb:
+    """Climbs from the `start`. The taps may move only if that has a value for each symbol."""
     start = np.ascontiguousarray(start)
-    bases = _bases(start.shape, effort.terms)
+    bases = polynomials(start.shape, effort.terms)
     search = (start, float(noise_scale), float(least_noise_scale), effort, bases)
     if isinstance(equaliser, FlatEqualiser):
-        taps, noise_scale, score, steps = _compiled_climb(equaliser.flat, None, *search)
+        found = _compiled_climb(equaliser.flat, None, *search)
     else:
-        taps, noise_scale, score, steps = _climb(None, equaliser.e_step, *search)
-    return Fit(taps, noise_scale, score), steps
+        found = _climb(None, equaliser.e_step, *search)
+    return Climb(Fit(*found[:3]), *found[3:])
 
 
 def _climb(
@@ -97,12 +100,13 @@ def _climb(
     least_noise_scale: float,
     effort: Effort,
     bases: Floats,
-) -> tuple[Array, float, float, int]:
+) -> tuple[Array, float, float, int, Array, float, int, float]:
     """Runs as plain Python, given an E step as `expect`; or compiled, given a `flat` burst."""
     stride = 1.0
     last = Fit(taps, math.inf, -math.inf)
     last_move = taps
-    terms = 0.0
+    terms = rise = 0.0
+    curves = 0
     for steps in range(1, effort.steps + 1):
         if expect is None:
             gradient, curvature, likelihood, scatter, samples = expect_flat(flat, taps, noise_scale)
@@ -114,7 +118,7 @@ def _climb(
             stride /= _RETREAT
             taps, noise_scale = _moved(last.taps, last_move, stride), last.noise_scale
             continue
-        move, terms, promise, rise = _project(taps, gradient, curvature, bases)
+        move, terms, curves, promise, rise = smoothed_step(taps, gradient, curvature, bases)
         left = max(scatter - rise / samples, _LEAST_SCATTER_LEFT * scatter)
         factor, gain = _rescaling(left, samples, least_noise_scale / noise_scale)
         noise_scale *= factor
@@ -126,7 +130,7 @@ def _climb(
         last, last_move = here, move
         taps = _moved(taps, move, stride)
     price = PENALTY_PER_GAIN * terms + _price_of_jumps(last.taps, curvature)
-    return last.taps, last.noise_scale, last.score - price, steps
+    return last.taps, last.noise_scale, last.score - price, steps, curvature, terms, curves, rise
 
 
 _compiled_climb = kernel(_climb)
@@ -180,24 +184,22 @@ def _price_of_jumps(taps: Array, curvature: Array) -> float:
     return _SYMBOLS_FOR_A_TERM * price
 
 
-def smoothed_step(taps: Array, gradient: Array, curvature: Array) -> Step:
+@kernel
+def smoothed_step(
+    taps: Array, gradient: Array, curvature: Array, bases: Floats
+) -> tuple[Array, float, int, float, float]:
     """The M step: moves the taps onto curves through `taps + gradient / curvature`.
 
-    Where senders have several taps, one that does not pay for a single term becomes zero.
+    Where senders have several taps, one that does not pay for a single term becomes zero. Returns
+    the move; the `terms` and `curves` of a `Climb`; the move's squared length, weighted by the
+    curvature, which is its promise; and the `rise`.
     """
-    return Step(*_project(taps, gradient, curvature, _bases(taps.shape, THOROUGH.terms)))
-
-
-@kernel
-def _project(
-    taps: Array, gradient: Array, curvature: Array, bases: Floats
-) -> tuple[Array, float, float, float]:
-    """Returns the fields of a `Step`."""
     senders, antennas, count, symbols = taps.shape
     move = np.empty(taps.shape, np.complex128)
     axes = np.empty((2, bases.shape[2]), f32)
     coefficients = np.empty((2, bases.shape[1]), f32)
     terms = promise = along = 0.0
+    curves = 0
     for piece, sender, antenna, tap in np.ndindex(piece_count(symbols), senders, antennas, count):
         first = _edge(piece, symbols)
         n = _edge(piece + 1, symbols) - first
@@ -224,8 +226,9 @@ def _project(
             square += real * real + imag * imag
             along += real * slopes[i].real + imag * slopes[i].imag
         terms += kept
+        curves += piece == 0 and kept > 0
         promise += square * precision
-    return move, terms, promise, 2 * along - promise
+    return move, terms, curves, promise, 2 * along - promise
 
 
 @kernel
@@ -291,7 +294,7 @@ def _edge(piece: int, symbols: int) -> int:
 
 
 @lru_cache(maxsize=128)
-def _bases(shape: tuple[int, ...], most_terms: int) -> Floats:
+def polynomials(shape: tuple[int, ...], most_terms: int) -> Floats:
     """Returns (lengths, terms, symbols): orthonormal polynomials of rising degree, for such taps.
 
     The first are for the longest pieces, and any second for those that are one symbol shorter.
@@ -303,7 +306,7 @@ def _bases(shape: tuple[int, ...], most_terms: int) -> Floats:
     terms = min(max(affordable, 1), most_terms)
     bases = np.zeros((longest - shortest + 1, terms, longest), np.float32)
     for basis, n in zip(bases, (longest, shortest), strict=False):
-        polynomials = np.polynomial.legendre.legvander(np.linspace(-1, 1, n), terms - 1)
-        orthonormal = np.linalg.qr(polynomials)[0].T
+        legendre = np.polynomial.legendre.legvander(np.linspace(-1, 1, n), terms - 1)
+        orthonormal = np.linalg.qr(legendre)[0].T
         basis[:, :n] = orthonormal * np.sign(orthonormal[:, -1:])
     return bases

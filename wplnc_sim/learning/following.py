@@ -22,13 +22,13 @@ from wplnc_sim.learning.ambiguities import (
     ways_through_a_fade,
 )
 from wplnc_sim.learning.curves import (
+    ONE_STEP,
     THOROUGH,
     Effort,
     Fit,
     extend,
     fit_taps,
     piece_count,
-    smoothed_step,
 )
 from wplnc_sim.tools.arrays import Array
 from wplnc_sim.tools.jit import kernel
@@ -97,22 +97,19 @@ class Follower:
 
         `first` are the taps at its start.
         """
-        start = held(steady.taps, self._length)
-        expectation = self._equaliser.e_step(start, steady.noise_scale)
+        still = held(steady.taps, self._length)
+        step = fit_taps(self._equaliser, still, steady.noise_scale, 1, ONE_STEP)
         self.densities += self._equaliser.densities
-        step = smoothed_step(start, expectation.gradient, expectation.curvature)
-        curves = _move(start, step.move)
+        start, curves = step.fit.taps, step.curves
         constants = curves * piece_count(self._length)
         # Among many curves some earn a term by chance, and each further piece's constant gains 1.
         luck = _LUCK_OF_A_CURVE * max(constants - len(start), 0)
         gain = step.rise - PENALTY_PER_GAIN * (step.terms - constants) - (constants - curves)
         holds_still = step.terms <= constants or gain < 2 * luck + _HINT
-        if holds_still and not (
-            self.is_wide(steady) or faded_senders(start, expectation.curvature)
-        ):
+        if holds_still and not (self.is_wide(steady) or faded_senders(start, step.curvature)):
             return None
         best = self._followed(start, steady, first)
-        precision = expectation.curvature * steady.noise_scale
+        precision = step.curvature * steady.noise_scale
         time = self._burst.preamble.length
         while crossing := first_crossing(
             best.taps, precision, self._burst, self._model.support, time
@@ -162,9 +159,9 @@ class Follower:
         return self._fit(self._equaliser, start, noise_scale, THOROUGH)
 
     def _fit(self, equaliser: Equaliser, start: Array, noise_scale: float, effort: Effort) -> Fit:
-        fit, steps = fit_taps(equaliser, start, noise_scale, self._least_noise_scale, effort)
-        self.densities += steps * equaliser.densities
-        return fit
+        climb = fit_taps(equaliser, start, noise_scale, self._least_noise_scale, effort)
+        self.densities += climb.steps * equaliser.densities
+        return climb.fit
 
     def _walked(self, first: Array, pace: int, effort: Effort) -> tuple[Array, float, float]:
         """Follows the taps forwards from the preamble, by short curves over a sliding window.
@@ -195,18 +192,6 @@ class Follower:
         while stop < self._length:
             stop = self._burst.boundary(stop + min(max(stop // 2, _SHORTEST_PACE), pace))
             yield stop
-
-
-@kernel
-def _move(taps: Array, move: Array) -> int:
-    """Adds the move. Returns how many of the taps have not vanished."""
-    axes, changes = taps.ravel().view(np.float64), move.ravel().view(np.float64)
-    for i in range(axes.size):
-        axes[i] += changes[i]
-    curves = 0
-    for first in range(0, axes.size, 2 * taps.shape[3]):
-        curves += axes[first] != 0 or axes[first + 1] != 0
-    return curves
 
 
 @kernel
