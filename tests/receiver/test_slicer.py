@@ -1,5 +1,8 @@
-"""The one-call receiver must decide as the stages that it stands for."""
+"""The short way through a receiver must decide as the stages that it stands for."""
 
+from dataclasses import asdict
+
+import numpy as np
 import pytest
 from support import turning, two_way
 
@@ -13,6 +16,8 @@ from wplnc_sim.receiver.slicer import Slicer
         {"snr_db": 2},
         {"modulation": "qpsk", "links.0.fading": turning(40), "frame.pilots": 3},
         {"modulation": [1, 2j, -1, -3], "scheme": "routing"},
+        {"modulation": "16qam", "scheme": "nc"},
+        {"modulation": "8psk", "links.1.gain": 0.3, "nodes.R.hnc": "modulo"},
         {"frame.crc": "crc32", "arq": {}, "snr_db": 4, "frame.payload_bits": 16},
     ],
     ids=str,
@@ -27,3 +32,12 @@ def test_results_are_those_of_the_whole_chain(changes, monkeypatch):
     assert sliced["total.bit_errors"] > 0
     monkeypatch.setattr(Slicer, "stands_for", lambda branch: False)
     assert wplnc_sim.run(scenario, changes).data == sliced.data
+
+
+def test_figures_are_those_of_the_whole_chain(monkeypatch):
+    scenario = two_way(snr_db=6, frames=20, frame={"payload_bits": 64})
+    sliced = wplnc_sim.run(scenario, figures=True).recording
+    assert sliced.snapshots
+    monkeypatch.setattr(Slicer, "stands_for", lambda branch: False)
+    whole = wplnc_sim.run(scenario, figures=True).recording
+    np.testing.assert_equal(asdict(sliced), asdict(whole))

@@ -52,6 +52,8 @@ class Fading(ABC):
 
     memory: float = math.inf
     """Symbols after which the random part has forgotten its past. Intervals rest on it."""
+    # Symbols within which it can be asked out of order at no cost. No train spans more.
+    kept_symbols: float = math.inf
 
     def __init__(self, setup: FadingSetup) -> None:
         self.setup = setup
@@ -98,6 +100,7 @@ class PhaseNoise(Fading):
         variance = 2 * math.pi * linewidth_hz / setup.symbol_rate
         self._walk = RandomWalk(setup.seeds, math.sqrt(variance))
         self.memory = 8 / variance
+        self.kept_symbols = self._walk.reach
 
     def gains(self, start: int, count: int) -> Array:
         return np.exp(1j * self._walk.values(start, count))
@@ -142,6 +145,7 @@ class Rayleigh(Fading):
             self._process = BlockDraws(setup.seeds, self._draw, setup.origin, starts, period)
             aligned = setup.exchange % period == 0 or period % setup.exchange == 0
             self.memory = length if aligned else 3 * length
+        self.kept_symbols = self._process.reach
 
     def _draw(self, rng: np.random.Generator, count: int) -> Array:
         return gaussian(rng, count)

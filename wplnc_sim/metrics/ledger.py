@@ -58,6 +58,8 @@ class Ledger:
         self.carriers: set[str] = set()
         """The nodes that have sent frames or control frames."""
         self.frames_issued = 0
+        self.packets_sent = 0
+        """Each row of a train counts."""
         self.frames_delivered = 0
         self.frames_in_flight = 0
         self.last_issue = timing.origin
@@ -122,6 +124,7 @@ class Ledger:
 
     def sent(self, node: str, packet: Packet, now: int) -> None:
         self.detections.note_sent(node, packet, now)
+        self.packets_sent += len(packet.symbols)
         is_moving = False
         for source, destination, number in packet.frames:
             if account := self.flows.get((source, destination)):

@@ -1,6 +1,7 @@
 """Random processes that can be read at any time, in any order, in constant memory.
 
-Each is made in numbered chunks, and a chunk's random stream depends only on its number.
+Each is made in numbered chunks, and a chunk's random stream depends only on its number. Its
+`reach` is the time within which reading out of order costs nothing more.
 """
 
 import cmath
@@ -34,7 +35,9 @@ def gaussian(rng: np.random.Generator, count: int) -> Array:
 
 class _Chunks:
     def __init__(self, make: Callable[[int], Array], size: int) -> None:
-        self._chunk = lru_cache(maxsize=3)(make)
+        self.reach = 2 * size
+        """Within so many values, it can be read back and forth without making a chunk again."""
+        self._chunk = lru_cache(maxsize=4)(make)
         self._size = size
 
     def read(self, start: int, stop: int) -> Array:
@@ -61,6 +64,7 @@ class BlockDraws:
         period: int,
     ) -> None:
         self._draws = _Chunks(lambda k: draw(seeds.rng(k), 4096), 4096)
+        self.reach = self._draws.reach * period / len(starts)
         self._origin = origin
         self._edges = (*starts, period)
         self._period = period
@@ -109,6 +113,7 @@ class RandomWalk:
         self._seeds = seeds
         self._step = step
         self._chunks = _Chunks(self._make, self._SIZE)
+        self.reach = self._chunks.reach
         self._level = lru_cache(maxsize=256)(self._level_at)
 
     def _level_at(self, k: int) -> float:
@@ -158,6 +163,7 @@ class ClarkeProcess:
         self._amplitudes = np.sqrt(power[self._bins])
         self._segment = lru_cache(maxsize=2)(self._make_segment)
         self._chunks = _Chunks(self._make_chunk, self._size // 2)
+        self.reach = self._chunks.reach / self._points_per_symbol
 
     def _make_segment(self, k: int) -> Array:
         spectrum = np.zeros(self._size, complex)

@@ -1,7 +1,7 @@
-"""The estimator and the detector in one compiled call, for uncoded frames on a flat link.
+"""The short way through a receiver, for `map` on uncoded frames over a flat link.
 
 Most of a network's receptions are such, and the stages' own calls would cost far more than their
-sums. It serves where `map` has up to four centres, which stay in registers.
+sums. It calls the same kernels as they do: all in one, where the centres fit in registers.
 """
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from wplnc_sim.detectors.reference import Map
 from wplnc_sim.equalisation.burst import Preamble
 from wplnc_sim.equalisation.sounding import sound_without_memory
-from wplnc_sim.phy.decisions import decide_in_registers, fits_in_registers
+from wplnc_sim.phy.decisions import decide_batch, decide_in_registers, fits_in_registers
 from wplnc_sim.receiver.branch import Branch
 from wplnc_sim.receiver.estimators import PilotEstimator
 from wplnc_sim.tools.arrays import Array, Samples, Symbols
@@ -23,38 +23,49 @@ class Slicer:
         assert isinstance(branch.estimator, PilotEstimator)
         self._estimator = branch.estimator
         self._count = branch.blocks.layout.payload_symbols
-        self._points = branch.detector.alphabet.points
-        self._labels = branch.detector.alphabet.labels
+        self._alphabet = branch.detector.alphabet
 
     @staticmethod
     def stands_for(branch: Branch) -> bool:
-        layout, alphabet = branch.blocks.layout, branch.detector.alphabet
+        layout = branch.blocks.layout
         return (
             type(branch.detector) is Map
             and type(branch.estimator) is PilotEstimator
             and branch.blocks.is_plain
             and layout.air is layout
-            and fits_in_registers(alphabet.labels, by_sum=len(alphabet.shape) > 1)
         )
 
     def labels(self, frames: Samples, pilots: Preamble) -> Symbols:
         """Takes (frames, samples) that are heard whole."""
         sounder = self._estimator.sounder(pilots)
         decided = np.empty((len(frames), self._count), np.uint8)
-        _slice(frames, pilots.points, sounder.inverse, self._points, self._labels, decided)
+        points, labels = self._alphabet.points, self._alphabet.labels
+        # A lone sender's nearest point is its most probable, whatever the noise.
+        judged = self._count if len(points) > 1 else 0
+        if fits_in_registers(labels, judged > 0):
+            _slice(frames, pilots.points, sounder.inverse, judged, points, labels, decided)
+        else:
+            state = sounder.state(frames[None], judged, points)
+            gains = state.taps[:, :, 0, 0]
+            decide_batch(frames, pilots.length, gains, state.noise, points, labels, True, decided)
         return decided
 
 
 @kernel
 def _slice(
-    frames: Samples, sent: Array, inverse: Array, points: Array, labels: Symbols, decided: Symbols
+    frames: Samples,
+    sent: Array,
+    inverse: Array,
+    judged: int,
+    points: Array,
+    labels: Symbols,
+    decided: Symbols,
 ) -> None:
+    """The noise is `judged` by that many payload symbols; with 0 it plays no part."""
     senders, pilots = sent.shape
     count = decided.shape[1]
     gains = np.empty((senders, 1), np.complex128)
     for row in range(len(frames)):
-        # A lone sender's nearest point is its most probable, whatever the noise.
-        judged = count if senders > 1 else 0
         noise = sound_without_memory(frames[None], row, sent, inverse, judged, points, gains)
         payload = frames[row, pilots : pilots + count]
         sharp = 1 / noise if judged else 0.0

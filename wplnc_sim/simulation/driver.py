@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Iterator
+from itertools import count
 
 from wplnc_sim.engine.clock import TimeStandsStillError
 from wplnc_sim.simulation.ending import Ending, SourceWatch
@@ -9,7 +10,8 @@ from wplnc_sim.simulation.network import Network
 from wplnc_sim.simulation.trains import plan_ack_trains, plan_trains
 from wplnc_sim.tools.errors import RunError
 
-_EXCHANGES_PER_FLUSH = 1024
+# The packets and pauses between two flushes of the ledger, for each flow and each node.
+_WORK_PER_SCORE = 1024
 
 
 def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[None]:
@@ -24,11 +26,11 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
     network.mac.trains = plan_trains(network, alone)
     plan_ack_trains(network, alone)
     boundary = network.schedule.origin + exchange
-    next_flush = network.schedule.origin + _EXCHANGES_PER_FLUSH * exchange
+    next_flush = work_per_flush = _WORK_PER_SCORE * (len(ledger.flows) + len(network.radios))
     watch = SourceWatch(network)
     ending = Ending(network)
     idle = 0
-    while True:
+    for pauses in count():
         issued = ledger.frames_issued
         _run_through(network, min(boundary, network.end))
         upcoming = clock.peek()
@@ -37,9 +39,10 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
             if watch.has_unsent() or is_busy:
                 network.time_out()
             return
-        if boundary >= next_flush:
+        # By the work done, since a flush costs as much where the time was mostly idle.
+        if (work := pauses + ledger.packets_sent) >= next_flush:
             ledger.flush()
-            next_flush = boundary + _EXCHANGES_PER_FLUSH * exchange
+            next_flush = work + work_per_flush
         if meters.is_log_full():
             meters.flush(min(boundary, int(network.overtime.begins)))
         idle = idle + 1 if ledger.frames_issued == issued else 0

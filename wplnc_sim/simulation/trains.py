@@ -4,6 +4,7 @@ It may if no part of it `reacts` to what happened in an earlier exchange: then e
 the same with other frames, at other times. Counts do not depend on the answer.
 """
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from itertools import chain, pairwise
@@ -71,6 +72,9 @@ def _longest_train(network: Network, slot: int) -> int:
     worthwhile = min(SAMPLES_IN_A_TRAIN // slot, _WORTHWHILE_TRAIN)
     shortest = min(SAMPLES_IN_A_TRAIN * _BEYOND_THE_CACHE // samples, worthwhile)
     longest = max(SAMPLES_IN_A_TRAIN // samples, shortest, 1)
+    fadings = (link.fading for link in network.links.values() if link.fading is not None)
+    reach = min((fading.kept_symbols for fading in fadings), default=math.inf)
+    longest = max(int(min(longest, reach / schedule.exchange)), 1)
     is_searched = any(each.spread is not None or each.has_carrier_offset for each in profiles)
     detectors = (each for node in network.scenario.nodes.values() for each in node.detectors)
     if is_searched or not all(each.is_built_in for each in detectors):
