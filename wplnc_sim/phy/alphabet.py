@@ -58,6 +58,8 @@ class Alphabet:
         """(senders, pairs): the point that each sender contributes."""
         self.part: Part = None
         """What the label is for now, in place of the map."""
+        self._labellings: dict[Part, tuple[Symbols, int]] = {}
+        """The labels and their count, under each map or part that it has used."""
         self.use(hnc)
 
     def use(self, hnc: Labelling | None) -> None:
@@ -68,9 +70,13 @@ class Alphabet:
     def use_part(self, part: Part) -> None:
         """With None, the map applies to all senders again."""
         self.part = part
-        self.labels: Symbols = self.labels_of(self.symbols).astype(np.uint8)
+        key = part or self._hnc
+        if key not in self._labellings:
+            labels = self.labels_of(self.symbols).astype(np.uint8)
+            self._labellings[key] = labels, int(labels.max()) + 1
+        self.labels: Symbols = self._labellings[key][0]
         """(pairs,): the hierarchical symbol of each pair."""
-        self.label_count = int(self.labels.max()) + 1
+        self.label_count = self._labellings[key][1]
         """How many different labels there are."""
         self.label_bits = (self.label_count - 1).bit_length()
         """The bits that a label takes."""

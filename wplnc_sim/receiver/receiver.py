@@ -20,6 +20,7 @@ from wplnc_sim.detectors.base import WithPrior, checked_log_probs, gives_pair_pr
 from wplnc_sim.equalisation.burst import Burst, BurstBatch
 from wplnc_sim.equalisation.model import ChannelModel
 from wplnc_sim.equalisation.noise import total_variance
+from wplnc_sim.equalisation.taps import energy
 from wplnc_sim.learning.tracking import ChannelTracker
 from wplnc_sim.netcode.adaptive import AgreedMaps, ChosenMap
 from wplnc_sim.netcode.analog import Amplified
@@ -148,7 +149,8 @@ class Receiver:
         self._relayed_sum = relayed_sum
         self._relayed_labels: dict[AgreedMaps, RelayedLabels] = {}
         self._report = report
-        is_simple = not (self._compared or agreed or centre_tracker or air.planes)
+        has_rows = air.planes and layout is air.formats[senders[0]]
+        is_simple = not (self._compared or agreed or centre_tracker or has_rows)
         self._slicer = (
             Slicer(self._active) if is_simple and Slicer.stands_for(self._active) else None
         )
@@ -311,7 +313,7 @@ class Receiver:
         """
         state = self._prepared[0].state if heard is self._latest else None
         taps = (self._model(heard).taps if state is None else state.taps[0])[:, 0]
-        return min(float(np.vdot(own, own).real) for own in taps) / int(taps.shape[2])
+        return min(map(energy, taps)) / int(taps.shape[2])
 
     @property
     def pilot_rows(self) -> dict[str, int]:
