@@ -75,7 +75,7 @@ class Sounder:
         antennas, frames, _ = samples.shape
         taps = np.empty((frames, len(self._sent), antennas, 1, 1), complex)
         noise = np.empty(frames)
-        _without_memory(samples, self._sent, self.inverse, payload, points, taps, noise)
+        sound_without_memory(samples, self._sent, self.inverse, payload, points, taps, noise)
         return ChannelState(taps, noise, self._supports)
 
     def model(self, samples: Samples, incumbent: Support | None = None) -> ChannelModel:
@@ -120,7 +120,7 @@ class Sounder:
 
 
 @kernel
-def _without_memory(
+def sound_without_memory(
     samples: Samples,
     sent: Array,
     inverse: Array,
@@ -129,43 +129,29 @@ def _without_memory(
     taps: Array,
     noise: Array,
 ) -> None:
-    gains = taps.reshape(taps.shape[:3])
-    for row in range(len(noise)):
-        noise[row] = sound_without_memory(samples, row, sent, inverse, payload, points, gains[row])
-
-
-@kernel
-def sound_without_memory(
-    samples: Samples,
-    row: int,
-    sent: Array,
-    inverse: Array,
-    payload: int,
-    points: Array,
-    gains: Array,
-) -> float:
-    """Fills (senders, antennas) `gains` for one frame, and returns the noise."""
-    antennas = len(samples)
+    antennas, frames, _ = samples.shape
     senders, known = sent.shape
-    power = 1.0
-    residual = 0.0
-    for antenna in range(antennas):
-        heard = samples[antenna, row]
-        for sender in range(senders):
-            gain = 0j
-            for i in range(known):
-                gain += heard[i] * inverse[i, sender]
-            gains[sender, antenna] = gain
-            power += gain.real**2 + gain.imag**2
-        for i in range(known):
-            left = complex(heard[i])
+    gains = taps.reshape(frames, senders, antennas)
+    for row in range(frames):
+        power = 1.0
+        residual = 0.0
+        for antenna in range(antennas):
+            heard = samples[antenna, row]
             for sender in range(senders):
-                left -= gains[sender, antenna] * sent[sender, i]
-            residual += left.real**2 + left.imag**2
-    noise = max(residual / (antennas * max(known - senders, 1)), NOISE_FLOOR * power)
-    if payload and antennas == 1:
-        return max(noise, scatter(samples[0, row, known : known + payload], points, gains))
-    return noise
+                gain = 0j
+                for i in range(known):
+                    gain += heard[i] * inverse[i, sender]
+                gains[row, sender, antenna] = gain
+                power += gain.real**2 + gain.imag**2
+            for i in range(known):
+                left = complex(heard[i])
+                for sender in range(senders):
+                    left -= gains[row, sender, antenna] * sent[sender, i]
+                residual += left.real**2 + left.imag**2
+        noise[row] = max(residual / (antennas * max(known - senders, 1)), NOISE_FLOOR * power)
+        if payload and antennas == 1:
+            seen = scatter(samples[0, row, known : known + payload], points, gains[row])
+            noise[row] = max(noise[row], seen)
 
 
 @kernel

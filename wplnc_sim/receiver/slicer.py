@@ -63,10 +63,11 @@ def _slice(
 ) -> None:
     """The noise is `judged` by that many payload symbols; with 0 it plays no part."""
     senders, pilots = sent.shape
-    count = decided.shape[1]
-    gains = np.empty((senders, 1), np.complex128)
+    taps = np.empty((len(frames), senders, 1, 1, 1), np.complex128)
+    noise = np.empty(len(frames))
+    sound_without_memory(frames[None], sent, inverse, judged, points, taps, noise)
+    gains = taps.reshape(len(frames), senders, 1)
     for row in range(len(frames)):
-        noise = sound_without_memory(frames[None], row, sent, inverse, judged, points, gains)
-        payload = frames[row, pilots : pilots + count]
-        sharp = 1 / noise if judged else 0.0
-        decide_in_registers(payload, gains, points, labels, sharp, decided[row])
+        payload = frames[row, pilots : pilots + decided.shape[1]]
+        sharp = 1 / noise[row] if judged else 0.0
+        decide_in_registers(payload, gains[row], points, labels, sharp, decided[row])
