@@ -8,7 +8,6 @@ nothing for each radio in range: a listener looks up what its neighbours sent.
 import math
 from bisect import insort
 from collections.abc import Callable, Generator, Iterable
-from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -76,8 +75,7 @@ class Radio:
         """Is shown each reception, with this radio's name, before the node is."""
         self._medium = medium
         self._clock = medium.clock
-        self._audible: list[tuple[str, Link, list[Transmission]]] = []
-        """Each neighbour's name, its link, and its own list of what it has lately sent."""
+        self._neighbours: list[tuple[Radio, Link]] = []
         self._least_powers: dict[Radio, float] = {}
         self._sent: list[Transmission] = []
         self._waiting: dict[Radio, None] = {}
@@ -94,7 +92,7 @@ class Radio:
         if least_power > 1:
             self.faint.add(sender.name)
         # Even the order of a floating-point sum must not depend on that of a file.
-        insort(self._audible, (sender.name, link, sender._sent), key=itemgetter(0))
+        insort(self._neighbours, (sender, link), key=lambda each: each[0].name)
 
     def expect(self, senders: Iterable[str]) -> None:
         """Notes that the schedule has it listen to these, however weak their links are."""
@@ -131,9 +129,8 @@ class Radio:
             if gain != self.gains.latest:
                 self.gains.change(now, gain)
             powers = self.amplify(sent, gain, is_measured)
-            power = float(
-                np.delete(powers, list(header.gaps)).sum() if header.gaps else powers.sum()
-            )
+            powers[list(header.gaps)] = 0
+            power = float(powers.sum())
         earlier = self._sent
         needed_from = medium.open_windows[0] if medium.open_windows else now
         while earlier and earlier[0].end + medium.longest_tail <= needed_from:
@@ -148,9 +145,8 @@ class Radio:
             details = ((now, end), header, gain, fields, not time_up)
             medium.overtime.count(now + 1, medium.witness.sent, self.name, *details)
         if time_up:
-            medium.meters.add_sent(
-                meter, now, end, rows, power, pilots, rows if header.frames else 0
-            )
+            frames = rows if header.frames else 0
+            medium.meters.add_sent(meter, now, end, rows, power, pilots, frames)
 
     def amplify(self, sent: Transmission, gain: complex, is_measured: bool) -> Array:
         """Applies the gain and the impairments, and returns each row's mean power."""
@@ -200,7 +196,7 @@ class Radio:
         if not self._ends_of_frames_from(clock.now):
             if self._arrival is None:
                 self._arrival = clock.event()
-                for sender in self._least_powers:
+                for sender, _ in self._neighbours:
                     sender._waiting[self] = None
             yield self._arrival if timeout is None else self._arrival | clock.timeout(timeout)
         # One that begins on the deadline's own tick is left, whole, for the next listen.
@@ -227,12 +223,12 @@ class Radio:
         """Training symbols, and what a MAC sends for its own ends, are not for behaviours."""
         return [
             sent.end + sent.header.guard
-            for sender, least_power in self._least_powers.items()
+            for sender, link in self._neighbours
             for sent in sender._sent
             if sent.start == start
-            and sent.power >= least_power
+            and sent.power >= self._least_powers[sender]
             and not (sent.header.training or sent.header.is_for_the_mac)
-            and not self.links[sender.name].is_cut(sent.start, sent.end)
+            and not link.is_cut(sent.start, sent.end)
         ]
 
     def open(self, now: int, count: int, rows: int = 1) -> Reception:
@@ -249,12 +245,14 @@ class Radio:
         end = start + length
         signals: list[Signal] = []
         frames = 0
-        for name, link, transmissions in self._audible:
-            for sent in transmissions:
+        for sender, link in self._neighbours:
+            if sender.sending_until + link.tail <= start:
+                continue
+            for sent in sender._sent:
                 is_whole = sent.start == start and sent.end <= end
                 if is_whole and not (link.outages and link.is_cut(start, sent.end)):
-                    header = heard.headers[name] = sent.header
-                    if header.frames and name not in self.faint:
+                    header = heard.headers[sender.name] = sent.header
+                    if header.frames and sender.name not in self.faint:
                         frames += rows - len(header.gaps)
                     signals.append((sent, link, True))
                 elif sent.end + link.tail > start and sent.start < end:

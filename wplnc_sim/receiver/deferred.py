@@ -93,9 +93,8 @@ class RelayedLabels:
             if isinstance(self._estimator, TrackedEstimator):
                 refined = self._estimator.refine(whole.of(0), sounded)
                 model = refined.of(0)
-            labels = equaliser_for(whole.without_dc(refined).of(0), model).labels(
-                np.arange(len(priors))
-            )
+            burst = whole.without_dc(refined).of(0)
+            labels = equaliser_for(burst, model).labels(np.arange(len(priors)))
             return self._agreed.book.maps[index].solve(labels[None], own, position)
 
         return Packet(frames, heard.train, Deferred(detect))
