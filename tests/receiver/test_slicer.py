@@ -41,3 +41,20 @@ def test_figures_are_those_of_the_whole_chain(monkeypatch):
     monkeypatch.setattr(Slicer, "stands_for", lambda branch: False)
     whole = wplnc_sim.run(scenario, figures=True).recording
     np.testing.assert_equal(asdict(sliced), asdict(whole))
+
+
+@pytest.mark.parametrize("question", ["centres", "llrs", "channel", "strength", "detect"])
+def test_a_screen_may_ask_more_of_a_reception_and_it_is_scored_once(question, monkeypatch):
+    @wplnc_sim.behaviour("curious", relays=True)
+    def curious(node):
+        def screen(receiver, heard, symbols):
+            getattr(receiver, question)(heard)
+            return symbols
+
+        yield from wplnc_sim.follow_schedule(node, screen)
+
+    scenario = two_way(snr_db=5, frames=10)
+    asked = wplnc_sim.run(scenario, {"nodes.R.behaviour": "curious"})
+    assert asked["relays.R.symbols"] == 10 * 1024
+    monkeypatch.setattr(Slicer, "stands_for", lambda branch: False)
+    assert wplnc_sim.run(scenario, {"nodes.R.behaviour": "curious"}).data == asked.data

@@ -150,10 +150,9 @@ class Receiver:
         self._relayed_labels: dict[AgreedMaps, RelayedLabels] = {}
         self._report = report
         has_rows = air.planes and layout is air.formats[senders[0]]
-        is_simple = not (self._compared or agreed or centre_tracker or has_rows)
-        self._slicer = (
-            Slicer(self._active) if is_simple and Slicer.stands_for(self._active) else None
-        )
+        needs_stages = self._compared or agreed or centre_tracker or has_rows
+        is_sliced = not needs_stages and Slicer.stands_for(self._active)
+        self._slicer = Slicer(self._active) if is_sliced else None
         self._latest: Reception | None = None
         self._prepared: list[Prepared] = []
         self._decided_part: Part = None

@@ -15,9 +15,10 @@ Screen = Callable[[Receiver, Reception, Symbols], Symbols | None]
 def screened(screen: Screen, receiver: Receiver, heard: Reception, packet: Packet) -> Packet | None:
     """Returns the packet with the symbols that `screen` lets through, or None."""
     (symbols,) = packet.symbols
+    # Now, since the screen may have the receiver begin anew.
+    size = max(receiver.alphabet.label_count, 2 ** receiver.decisions[0].layout.width)
     kept = screen(receiver, heard, symbols.copy())
     if kept is None:
         return None
-    size = max(receiver.alphabet.label_count, 2 ** receiver.decisions[0].layout.width)
     checked = checked_symbols(kept, len(symbols), size, "a frame's symbols")
     return packet._replace(symbols=checked[None])
