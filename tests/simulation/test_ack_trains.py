@@ -90,6 +90,21 @@ def test_a_trace_shows_each_one_and_changes_no_count(tmp_path):
     assert (tmp_path / "trace.jsonl").read_text().count('"acknowledges": [{') > 100
 
 
+@pytest.mark.parametrize("relays", [1, 6])
+def test_the_timeline_shows_the_first_ones_and_the_rest_go_in_trains(relays, monkeypatch):
+    taken_over = []
+    take_over = ack_trains.AckTrains.take_over
+    monkeypatch.setattr(
+        ack_trains.AckTrains, "take_over", lambda self: taken_over.append(take_over(self))
+    )
+    scenario = chain(relays, frames=40, snr_db=8, scheme="routing", csi="pilots", **ARQ)
+    drawn = wplnc_sim.run(scenario, figures=True)
+    assert taken_over
+    assert drawn.data == on_the_air(scenario).data
+    if relays == 1:
+        assert any(event.get("acknowledges") for event in drawn.recording.timeline)
+
+
 def test_sparse_traffic_works_out_few_that_are_not_sent(monkeypatch):
     rows = []
     work_out = ack_trains._HopTrain._work_out
@@ -115,6 +130,8 @@ def test_sparse_traffic_works_out_few_that_are_not_sent(monkeypatch):
         {"nodes.R.receiver": "impulsive_noise"},
         {"nodes.A.transmitter": "impulsive_noise"},
         {"nodes.A.behaviour": "own"},
+        {"nodes.J": "interferer", "links": [["A", "R"], ["B", "R"], {"from": "J", "to": "A"}]},
+        {"nodes.M": "monitor", "links": [["A", "R"], ["B", "R"], {"from": "R", "to": "M"}]},
     ],
     ids=str,
 )

@@ -9,6 +9,7 @@ from wplnc_sim.channel.link import Span
 from wplnc_sim.tools.arrays import Array
 
 _LOG_LENGTH = 2**13
+_COLUMNS = 6
 
 
 @dataclass(slots=True)
@@ -48,6 +49,7 @@ class Meters:
         self._pilots_until = 0
         self._meters: list[Meter] = []
         self._numbers: list[int] = []
+        """For each transmission: its meter's number, start, end, rows, pilots and frames."""
         self._powers: list[float] = []
         self._longest_log = _LOG_LENGTH
 
@@ -58,7 +60,10 @@ class Meters:
     def add_sent(
         self, meter: Meter, start: int, end: int, rows: int, power: float, pilots: int, frames: int
     ) -> None:
-        """Logs a batch, whose times are those of its first row. `power` is its rows' sum."""
+        """Logs a batch, whose times are those of its first row. `power` is its rows' sum.
+
+        None may begin before one that is already in the log.
+        """
         self._numbers += meter.number, start, end, rows, pilots, frames
         self._powers.append(power)
 
@@ -73,13 +78,13 @@ class Meters:
 
     def flush(self, time: int, has_run_ended: bool = False) -> None:
         """Adds up what was sent before a time that the run is known to reach."""
-        table = np.array(self._numbers, np.int64).reshape(-1, 6).T
+        table = np.array(self._numbers, np.int64).reshape(-1, _COLUMNS).T
         _, starts, ends, *_ = table
         is_due = starts < time if has_run_ended else np.maximum.accumulate(ends) <= time
         count = int(is_due.sum())
         if count:
             self._add_up(table[:, :count], np.array(self._powers[:count]), time)
-        del self._numbers[: 6 * count], self._powers[:count]
+        del self._numbers[: _COLUMNS * count], self._powers[:count]
         self._longest_log = 2 * len(self._powers) + _LOG_LENGTH
 
     def _add_up(self, table: Array, powers: Array, until: int) -> None:

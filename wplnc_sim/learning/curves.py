@@ -101,7 +101,10 @@ def _climb(
     effort: Effort,
     bases: Floats,
 ) -> tuple[Array, float, float, int, Array, float, int, float]:
-    """Runs as plain Python, given an E step as `expect`; or compiled, given a `flat` burst."""
+    """Runs as plain Python, given an E step as `expect`; or compiled, given a `flat` burst.
+
+    Returns the fields of a `Fit`, and then the other fields of a `Climb`.
+    """
     stride = 1.0
     last = Fit(taps, math.inf, -math.inf)
     last_move = taps

@@ -12,36 +12,18 @@ import numpy as np
 
 from wplnc_sim.channel.radio import Medium, Radio
 from wplnc_sim.channel.signals import Reception
-from wplnc_sim.link.base import Inlet, Outlet, Transmit
+from wplnc_sim.link.base import ControlOutlet, Inlet, Outlet, Transmit
 from wplnc_sim.netcode.control import ControlFrame
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.planner.rules import Listening, Sending
 from wplnc_sim.receiver.control import ControlReceiver
 from wplnc_sim.tools.arrays import Symbols
 
+Ends = tuple[str, str]
 Frames = tuple[FrameId, ...]
 
 # Then they repeat. It is a prime, so that no rhythm of the traffic meets only a few of them.
 _WORDS = 1021
-
-
-class HopBack(Outlet):
-    """The frames of one flow that a node has yet to acknowledge."""
-
-    def __init__(self, packet: Callable[[Frames], Packet | None], wake: Callable[[], None]) -> None:
-        self.waiting: Frames = ()
-        self.wake = wake
-        """Asks for its next slot."""
-        self._packet = packet
-
-    def release(self, train: int) -> Packet | None:
-        packet = self._packet(self.waiting) if self.waiting else None
-        if packet is not None:
-            self.waiting = ()
-        return packet
-
-    def ready_at(self) -> int | None:
-        return 0 if self.waiting else None
 
 
 class Acknowledgements:
@@ -58,33 +40,47 @@ class Acknowledgements:
         self.sending_until = 0
         self.settle: Callable[[FrameId], None] = lambda frame: None
         """Is told of each of this node's own frames that is acknowledged."""
-        self.hops: dict[tuple[str, str], HopBack] = {}
-        """By flow."""
         self._medium = medium
         self._radio = radio
         self._formats = formats
         self._receiver = receiver
         self._transmit = transmit
+        self._waiting: dict[Ends, Frames] = {}
+        self._outlets: dict[Ends, ControlOutlet] = {}
+        self._ask: dict[Ends, Callable[[], None]] = {}
+        """By flow: asks for its next slot from here."""
 
     def inlet(self, rule: Listening) -> Inlet:
         return partial(self._hear, rule.senders[0])
 
     def outlet(self, rule: Sending, wake: Callable[[], None]) -> Outlet:
         (flow,) = rule.flows
-        self.hops[flow] = HopBack(self._packet_now, wake)
-        return self.hops[flow]
+        outlet = self._outlets[flow] = ControlOutlet(partial(self._release, flow), wake)
+        self._ask[flow] = outlet.ask
+        return outlet
+
+    def hand_over(self, flow: Ends, ask: Callable[[], None]) -> None:
+        """Asks someone else than the MAC for a flow's slots from now on, who is to `pop` them."""
+        self._outlets[flow].withdraw()
+        self._ask[flow] = ask
+        if flow in self._waiting:
+            ask()
+
+    def pop(self, flow: Ends) -> Frames:
+        """Returns the frames that are waiting to be acknowledged, and forgets them."""
+        return self._waiting.pop(flow)
 
     def take(self, frames: Frames) -> None:
         """Passes on the news that these frames of one flow have arrived, or ends it here."""
-        source, destination, _ = frames[0]
-        if source == self._radio.name:
+        flow = frames[0][:2]
+        if flow[0] == self._radio.name:
             for frame in frames:
                 self.settle(frame)
+        elif flow in self._waiting:
+            self._waiting[flow] += frames
         else:
-            hop = self.hops[source, destination]
-            if not hop.waiting:
-                hop.wake()
-            hop.waiting += frames
+            self._waiting[flow] = frames
+            self._ask[flow]()
 
     def packet(self, frames: Frames, start: int, exchanges: int = 1) -> Packet:
         """Returns what it sends at that time, and at the same time of the following exchanges."""
@@ -106,10 +102,10 @@ class Acknowledgements:
         if header is not None and header.acknowledges and not self.lost_in(heard, sender):
             self.take(header.acknowledges)
 
-    def _packet_now(self, frames: Frames) -> Packet | None:
+    def _release(self, flow: Ends) -> Packet | None:
         """If a behaviour has the radio just now, they wait for the next exchange."""
         now = self._medium.clock.now
-        return None if now < self._radio.sending_until else self.packet(frames, now)
+        return None if now < self._radio.sending_until else self.packet(self.pop(flow), now)
 
     def _symbols(self, control: ControlFrame, start: int, exchanges: int) -> Symbols:
         words = _words(control.layout.payload_symbols, control.layout.width)

@@ -88,6 +88,9 @@ class ControlOutlet(Outlet):
         self._is_asked = True
         self._wake()
 
+    def withdraw(self) -> None:
+        self._is_asked = False
+
     def release(self, train: int) -> Packet | None:
         packet = self._make() if self._is_asked else None
         self._is_asked &= packet is None

@@ -108,9 +108,14 @@ class NodeSpec(Spec):
     receiver: Annotated[Impairments, about("Impairments of what it hears", max_length=32)] = ()
 
     @property
+    def keeps_to_schedule(self) -> bool:
+        """Whether it is sure to send and listen only in the slots that are planned for it."""
+        return self.type_name in _ON_SCHEDULE
+
+    @property
     def reacts(self) -> bool:
         """Whether it may act otherwise in one exchange than in the next."""
-        return self.type_name not in _ON_SCHEDULE
+        return not self.keeps_to_schedule
 
     @property
     def detectors(self) -> list[Spec]:

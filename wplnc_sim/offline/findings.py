@@ -66,7 +66,6 @@ class Findings:
 
 def _model_of(receiver: Receiver) -> ChannelModel | None:
     """A learner that does not retrain has no belief about this frame."""
-    if (state := receiver.decisions[0].prepared.state) is not None:
-        return state.of(0)
     learner = receiver.branches[0].learner
-    return learner.trainer.model if learner and learner.trainer.can_retrain else None
+    is_current = learner is None or learner.trainer.can_retrain
+    return receiver.decisions[0].prepared.model(0) if is_current else None

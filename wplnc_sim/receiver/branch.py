@@ -48,8 +48,8 @@ class Prepared:
         """Returns what the estimator or the learner believed of one frame's channel."""
         if self.outcomes:
             return self.outcomes[row].model
-        state = self.states[row] if self.states else self.state
-        return None if state is None else state.of(row)
+        state, place = (self.states[row], 0) if self.states else (self.state, row)
+        return None if state is None else state.of(place)
 
 
 @dataclass(slots=True)

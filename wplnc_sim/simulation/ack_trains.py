@@ -10,7 +10,7 @@ from heapq import heappop, heappush
 
 import simpy
 
-from wplnc_sim.link.acknowledgements import Acknowledgements
+from wplnc_sim.link.acknowledgements import Acknowledgements, Frames
 from wplnc_sim.planner.hops import Hop
 from wplnc_sim.simulation.network import Network
 
@@ -22,8 +22,8 @@ class _HopTrain:
     """One hop's acknowledgements in the coming exchanges."""
 
     def __init__(self, network: Network, hop: Hop, longest: int) -> None:
-        (sender,), (flow,) = hop.senders, hop.flows
-        self.outlet = network.acknowledgements[sender].hops[flow]
+        (sender,), (self.flow,) = hop.senders, hop.flows
+        self.sender = network.acknowledgements[sender]
         self._network = network
         self._hop = hop
         self._longest = longest
@@ -40,23 +40,23 @@ class _HopTrain:
 
     def send(self, exchange: int) -> None:
         """Acknowledges the frames that are waiting."""
+        frames = self.sender.pop(self.flow)
         start = self._start + exchange * self._period
         if exchange - self._first_exchange >= len(self._powers):
-            self._work_out(exchange, start)
+            self._work_out(frames, exchange, start)
         row = exchange - self._first_exchange
         self._rows_used += 1
         end = start + self._airtime
         self._meters.add_sent(self._meter, start, end, 1, self._powers[row], self._pilots, 0)
-        frames, self.outlet.waiting = self.outlet.waiting, ()
         for listener, lost in self._listeners:
             if row not in lost:
                 listener.take(frames)
 
-    def _work_out(self, exchange: int, start: int) -> None:
+    def _work_out(self, frames: Frames, exchange: int, start: int) -> None:
         network, hop = self._network, self._hop
         (sender,) = hop.senders
         rows = min(max(_GROWTH * self._rows_used, 1), self._longest)
-        packet = network.acknowledgements[sender].packet(self.outlet.waiting, start, rows)
+        packet = self.sender.packet(frames, start, rows)
         sent, powers = network.framers[sender].rehearse(packet, hop.pilot_rows[sender], start)
         self._first_exchange = exchange
         self._rows_used = 0
@@ -70,23 +70,26 @@ class _HopTrain:
 
 
 class AckTrains:
-    """Takes the short slots over from the MAC, in trains of at most `longest` rows.
+    """Carries all acknowledgements, in trains of at most `longest` rows.
 
-    Nothing else happens during those slots, so one event at their start serves for them all.
+    Nothing else happens during their slots, so one event at their start serves for them all.
     """
 
     def __init__(self, network: Network, longest: int) -> None:
         schedule = network.schedule
         hops = sorted(schedule.ack_hops, key=schedule.offsets.__getitem__)
         self._trains = [_HopTrain(network, hop, longest) for hop in hops]
-        for place, train in enumerate(self._trains):
-            train.outlet.wake = partial(self._book, place)
         self._network = network
         self._first_start = schedule.origin + schedule.offsets[hops[0]]
         self._period = schedule.exchange
         self._booked: list[int] = []
         """A heap of the places of the hops that have frames waiting."""
         self._is_awake = False
+
+    def take_over(self) -> None:
+        """Takes the short slots from the MAC. None of them may be under way."""
+        for place, train in enumerate(self._trains):
+            train.sender.hand_over(train.flow, partial(self._book, place))
 
     def _book(self, place: int) -> None:
         heappush(self._booked, place)

@@ -10,8 +10,8 @@ from wplnc_sim.simulation.network import Network
 from wplnc_sim.simulation.trains import plan_ack_trains, plan_trains
 from wplnc_sim.tools.errors import RunError
 
-# The packets and pauses between two flushes of the ledger, for each flow and each node.
-_WORK_PER_SCORE = 1024
+# The packets and pauses between two flushes of the ledger, for each flow and detector it scores.
+_WORK_PER_SCORE = 2048
 
 
 def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[None]:
@@ -24,13 +24,17 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
     meters = network.medium.meters
     exchange = network.schedule.exchange
     network.mac.trains = plan_trains(network, alone)
-    plan_ack_trains(network, alone)
+    ack_trains = plan_ack_trains(network)
     boundary = network.schedule.origin + exchange
-    next_flush = work_per_flush = _WORK_PER_SCORE * (len(ledger.flows) + len(network.radios))
+    next_flush = _WORK_PER_SCORE * len(ledger.flows)
     watch = SourceWatch(network)
     ending = Ending(network)
     idle = 0
     for pauses in count():
+        # A trace shows each acknowledgement on the air. A figure's timeline soon ends its own.
+        if ack_trains is not None and not network.trace.sinks:
+            ack_trains.take_over()
+            ack_trains = None
         issued = ledger.frames_issued
         _run_through(network, min(boundary, network.end))
         upcoming = clock.peek()
@@ -42,7 +46,8 @@ def exchanges(network: Network, alone: Collection[int] | None = ()) -> Iterator[
         # By the work done, since a flush costs as much where the time was mostly idle.
         if (work := pauses + ledger.packets_sent) >= next_flush:
             ledger.flush()
-            next_flush = work + work_per_flush
+            scores = len(ledger.flows) + len(ledger.detections.detectors)
+            next_flush = work + _WORK_PER_SCORE * scores
         if meters.is_log_full():
             meters.flush(min(boundary, int(network.overtime.begins)))
         idle = idle + 1 if ledger.frames_issued == issued else 0

@@ -54,9 +54,9 @@ def plan_trains(network: Network, alone: Collection[int] | None = ()) -> Trains:
     return Trains(_longest_train(network, schedule.slot), [min(each, last) for each in breaks])
 
 
-def plan_ack_trains(network: Network, alone: Collection[int] | None = ()) -> AckTrains | None:
-    """Puts ARQ's acknowledgements in trains, unless `alone` is None or they react to anything."""
-    if alone is None or not (network.acknowledgements and _acknowledgements_keep_apart(network)):
+def plan_ack_trains(network: Network) -> AckTrains | None:
+    """Returns trains that can take ARQ's acknowledgements over, if there can be any."""
+    if not (network.acknowledgements and _acknowledgements_keep_apart(network)):
         return None
     return AckTrains(network, min(_longest_train(network, network.schedule.ack_slot), _ACK_TRAIN))
 
@@ -113,8 +113,10 @@ def _every_exchange_is_alike(network: Network) -> bool:
 def _acknowledgements_keep_apart(network: Network) -> bool:
     """Nothing but its own listeners may hear one, and nothing but its hop and time decide it."""
     schedule = network.schedule
+    if not all(node.keeps_to_schedule for node in network.scenario.nodes.values()):
+        return False
     # A frame that is detected late may just miss the first of the short slots.
-    if network.has_users_behaviour or schedule.has_late_detection:
+    if schedule.has_late_detection:
         return False
     impairments = (
         each
