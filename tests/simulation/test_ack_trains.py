@@ -105,6 +105,16 @@ def test_the_timeline_shows_the_first_ones_and_the_rest_go_in_trains(relays, mon
         assert any(event.get("acknowledges") for event in drawn.recording.timeline)
 
 
+def test_the_timeline_shows_every_listener_of_its_last_slot():
+    drawn = wplnc_sim.run(
+        two_way(snr_db=30, frames=9), {"frame.crc": "crc32", "arq": {}}, figures=True
+    )
+    sent = [event for event in drawn.recording.timeline if event["event"] == "send"][-1]
+    heard = [each for each in drawn.recording.timeline if each["event"] == "receive"]
+    assert sent["node"] == "R"
+    assert {each["node"] for each in heard if each["start"] == sent["start"]} == {"A", "B"}
+
+
 def test_sparse_traffic_works_out_few_that_are_not_sent(monkeypatch):
     rows = []
     work_out = ack_trains._HopTrain._work_out

@@ -72,6 +72,7 @@ class Recorder:
         self._metrics: dict[tuple[str, str], Bins] = {}
         """By node and name: the count and the sum of what was recorded."""
         self._timeline_end: int | None = None
+        self._shown_until = 0
         self._network.ledger.on_record = self._note_value
         self._network.trace.sinks.append(self._note_event)
         self._network.ledger.detections.watchers += [self._watch, self._measure]
@@ -112,10 +113,13 @@ class Recorder:
         if self._timeline_end is None:
             self._timeline_end = self._end_of_first_slots(event["start"])
         end = self._timeline_end
-        if event["start"] > end or len(timeline) >= _TIMELINE_EVENTS:
+        # Receptions are told of when they end, so wait for those of the last slot that is shown.
+        if event["start"] > max(end, self._shown_until) or len(timeline) >= _TIMELINE_EVENTS:
             self._network.trace.sinks.remove(self._note_event)
         elif event["start"] < end or event["end"] == end:
             timeline.append(event)
+            latest = end + self._network.schedule.slot
+            self._shown_until = min(max(self._shown_until, event["end"]), latest)
 
     def _end_of_first_slots(self, first_event: int) -> int:
         """With light traffic nothing may happen for long."""

@@ -1,7 +1,6 @@
 """The spectrum of what a node receives, by Welch's method."""
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from wplnc_sim.channel.signals import Reception
 from wplnc_sim.phy.frame import TxFormat
@@ -10,7 +9,8 @@ from wplnc_sim.tools.arrays import Samples
 
 _SHORTEST_SEGMENT = 256
 _BINS_A_SUBCARRIER = 8
-_ENOUGH_SEGMENTS = 4096
+# Each bin is then good to about 0.15 dB.
+_ENOUGH_SEGMENTS = 1024
 
 
 class SpectrumMeter:
@@ -25,11 +25,13 @@ class SpectrumMeter:
         lead = layout.pulse_span // 2
         first = lead + (0 if layout.ofdm is None else layout.pilots)
         stop = lead + layout.length - layout.guard
-        self._span = slice(first * rate, stop * rate)
         wanted = 0 if layout.ofdm is None else _BINS_A_SUBCARRIER * layout.ofdm.subcarriers * rate
         length = min(max(wanted, _SHORTEST_SEGMENT), (stop - first) * rate)
         window = np.hanning(length + 2)[1:-1]
         self._window = window / np.linalg.norm(window)
+        starts = range(first * rate, stop * rate - length + 1, max(length // 2, 1))
+        self._places = np.add.outer(starts[:_ENOUGH_SEGMENTS], np.arange(length))
+        """(segments, length): the samples of each segment of a frame."""
         self._total = np.zeros(length)
         self._segments = 0
 
@@ -40,9 +42,7 @@ class SpectrumMeter:
             self._add_frame(frame.antenna_samples)
 
     def _add_frame(self, samples: Samples) -> None:
-        length = len(self._window)
-        every = sliding_window_view(samples[:, self._span], length, axis=1)
-        segments = every[:, :: max(length // 2, 1)][:, :_ENOUGH_SEGMENTS]
+        segments = samples.take(self._places, axis=1)
         self._total += (np.abs(np.fft.fft(segments * self._window)) ** 2).sum(axis=(0, 1))
         self._segments += segments.shape[0] * segments.shape[1]
 
