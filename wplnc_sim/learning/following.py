@@ -12,7 +12,7 @@ from wplnc_sim.equalisation.equaliser import Equaliser
 from wplnc_sim.equalisation.model import ChannelModel
 from wplnc_sim.equalisation.noise import total_variance
 from wplnc_sim.equalisation.sounding import PENALTY_PER_GAIN
-from wplnc_sim.equalisation.taps import held
+from wplnc_sim.equalisation.taps import energy, held
 from wplnc_sim.learning.ambiguities import (
     LOOK_EVERY,
     faded_senders,
@@ -198,10 +198,7 @@ class Follower:
 def _weakest_power(taps: Array) -> float:
     weakest = np.inf
     for sender in range(len(taps)):
-        power = 0.0
-        for tap in taps[sender].flat:
-            power += tap.real**2 + tap.imag**2
-        weakest = min(weakest, power)
+        weakest = min(weakest, energy(taps[sender]))
     return weakest
 
 

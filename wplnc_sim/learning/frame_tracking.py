@@ -124,16 +124,12 @@ def _on_one_support(
     if least_noise_scale == 1:
         # After a jump or a deep fade EM settles on a mirror image. The pilots can tell.
         first = _from_pilots(burst, bounds, believed)
-        if (
-            burst.preamble.length * squared_distance(first, steady.taps)
-            > (3 + first.size) * variance
-        ):
+        gap = squared_distance(first, steady.taps)
+        if burst.preamble.length * gap > (3 + first.size) * variance:
             rival = follower.steady(first)
             steady = rival if rival.score > steady.score + _HYSTERESIS else steady
-        if (
-            not follower.is_wide(steady)
-            and squared_distance(steady.taps, believed.taps) < _CALM * variance
-        ):
+        is_calm = squared_distance(steady.taps, believed.taps) < _CALM * variance
+        if is_calm and not follower.is_wide(steady):
             return Track(believed._replace(taps=steady.taps), None, follower.densities)
     moving = follower.moving(steady, first) if can_move(burst, bounds) else None
     noise_scale = steady.noise_scale if follower.is_wide(steady) or least_noise_scale < 1 else 1.0

@@ -13,13 +13,13 @@ import numpy as np
 from wplnc_sim.channel.radio import Medium, Radio
 from wplnc_sim.channel.signals import Reception
 from wplnc_sim.link.base import ControlOutlet, Inlet, Outlet, Transmit
+from wplnc_sim.netcode.addressing import Ends
 from wplnc_sim.netcode.control import ControlFrame
 from wplnc_sim.netcode.packet import FrameId, Packet
 from wplnc_sim.planner.rules import Listening, Sending
 from wplnc_sim.receiver.control import ControlReceiver
 from wplnc_sim.tools.arrays import Symbols
 
-Ends = tuple[str, str]
 Frames = tuple[FrameId, ...]
 
 # Then they repeat. It is a prime, so that no rhythm of the traffic meets only a few of them.

@@ -29,7 +29,7 @@ class Unacknowledged:
     due: int = 0
     tries: int = 0
     """How often it has been sent."""
-    is_handed_out: bool = True
+    is_handed_out: bool = False
     """Whether it has been taken since it was last sent."""
     timed_from: int | None = None
     """When its timer was started, unless that has been cut short."""
@@ -66,21 +66,20 @@ class Arq:
         `fresh` gives the new one, with a copy for each further destination; or nothing. A try
         counts only once `note_sent` is told of it.
         """
-        if self.waiting:
-            for entry in self.waiting.copy():
-                if entry.due <= now and not self._gives_up(entry, now):
-                    entry.is_handed_out = True
-                    self._start_timer(entry, now)
-                    return entry.packet
-            if self._is_full():
-                return None
-        if not (copies := fresh()):
+        for entry in self.waiting.copy():
+            if entry.due <= now and not self._gives_up(entry, now):
+                return self._handed_out(entry, now)
+        if self._is_full() or not (copies := fresh()):
             return None
         entry = Unacknowledged(copies[0], [], self._taken)
         for packet in copies:
             entry.awaited += packet.frames
         self.waiting.append(entry)
         self._taken += 1
+        return self._handed_out(entry, now)
+
+    def _handed_out(self, entry: Unacknowledged, now: int) -> Packet:
+        entry.is_handed_out = True
         self._start_timer(entry, now)
         return entry.packet
 

@@ -108,8 +108,7 @@ class Ledger:
         self.frames_issued += batch
         self.frames_in_flight += batch
         self.last_issue = now
-        if now >= self.last_moved:
-            self._note_movement(now + 1)
+        self._note_movement(now + 1)
         if self._trace.sinks:
             sent_to = self._first_destinations.get(frame[:2], frame.destination)
             write = partial(self._trace.write, frames=[frame], sent_to=sent_to)
@@ -191,7 +190,7 @@ class Ledger:
         rows = len(symbols)
         bits = account.payload_bits
         errors = account.errors_in(number, symbols)
-        self._note_settling(now if rows == 1 else now + (rows - 1) * self.timing.exchange)
+        self._note_settling(now + (rows - 1) * self.timing.exchange)
         if failed:
             others = set(range(rows)).difference(failed)
             account.score.add(left_out(errors, others), entry.offered, bits, ATTEMPT, now)
